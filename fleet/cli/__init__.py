@@ -1,0 +1,1 @@
+"""The commands: one module per verb, which parses and prints."""

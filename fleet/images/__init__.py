@@ -1,0 +1,1 @@
+"""Rendering and building the trainer and player images."""

@@ -1,0 +1,1 @@
+"""What Fleet knows about each ML-Agents release."""

@@ -1,0 +1,1 @@
+"""The stand-in player, and writing it out as a build."""

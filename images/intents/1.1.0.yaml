@@ -1,0 +1,9 @@
+python: "3.10.12" # the newest that mlagents 1.1.0 accepts
+pip:
+  - setuptools<81 # mlagents imports pkg_resources without declaring it
+variants:
+  # From torch 2.9 the export needs onnxscript, which breaks mlagents' own pins.
+  cpu:
+    conda: ["pytorch ==2.8.0 cpu_generic*", "numpy ==1.23.5"]
+  cuda:
+    pip: [torch==2.8.0] # CUDA 12.8

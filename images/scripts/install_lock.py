@@ -1,0 +1,131 @@
+"""Installs one role of a lock into a folder. Needs py-rattler and requests, and no root.
+
+Usage: install_lock.py PACKAGES.json PREFIX DOWNLOADS [SETTINGS_DIR]
+
+SETTINGS_DIR may hold `ca.pem`, a CA bundle, and `variables.json`, more environment variables.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import rattler
+import requests
+
+TRIES = 3
+# Headers, static libraries and manuals: a fifth of the size, and never read in a run.
+UNUSED = ["include", "share/doc", "share/man", "lib/*.a", "lib/python*/site-packages/torch/include"]
+
+
+def apply_settings(folder: Path) -> None:
+    if (folder / "variables.json").is_file():
+        os.environ.update(json.loads((folder / "variables.json").read_text()))
+    if (folder / "ca.pem").is_file():
+        for name in ("PIP_CERT", "REQUESTS_CA_BUNDLE"):
+            os.environ[name] = str(folder / "ca.pem")
+
+
+def download(package: dict[str, str], folder: Path) -> Path:
+    target = folder / Path(package["file"]).name
+    if target.is_file():
+        return target
+    channel = os.environ.get("FLEET_CONDA_CHANNEL") or rattler.Channel("conda-forge").base_url
+    problem = ""
+    for _ in range(TRIES):
+        try:
+            digest = fetch(f"{channel.rstrip('/')}/{package['file']}", target.with_suffix(".part"))
+        except requests.HTTPError as error:
+            # The error's own text holds the address, which may hold a password.
+            problem = f"the server answered {error.response.status_code}"
+        except requests.RequestException as error:
+            problem = type(error).__name__
+        else:
+            if digest == package["sha256"]:
+                target.with_suffix(".part").replace(target)
+                return target
+            problem = "its SHA-256 is not the one in the lock"
+    sys.exit(f"Could not download {package['file']} from conda-forge: {problem}.")
+
+
+def fetch(url: str, target: Path) -> str:
+    digest = hashlib.sha256()
+    with requests.get(url, stream=True, timeout=180) as response, target.open("wb") as file:
+        response.raise_for_status()
+        for chunk in response.iter_content(1 << 20):
+            digest.update(chunk)
+            file.write(chunk)
+    return digest.hexdigest()
+
+
+async def link(archives: list[Path], prefix: Path) -> None:
+    records = [await rattler.RepoDataRecord.from_package_archive(path) for path in archives]
+    with tempfile.TemporaryDirectory(dir=prefix.parent) as unpacked:
+        await rattler.install(
+            records,
+            prefix,
+            cache_dir=Path(unpacked),
+            execute_link_scripts=False,
+            show_progress=False,
+        )
+
+
+def pip_install(packages: list[dict[str, Any]], prefix: Path) -> None:
+    requirements = prefix / "requirements.txt"
+    requirements.write_text(
+        "".join(
+            f"{package['name']}=={package['version']}"
+            + "".join(f" --hash=sha256:{digest}" for digest in package["sha256"])
+            + "\n"
+            for package in packages
+        )
+    )
+    command = [
+        *(str(prefix / "bin/python"), "-I", "-m", "pip", "install", "-r", str(requirements)),
+        *("--require-hashes", "--no-deps", "--no-build-isolation", "--no-compile", "--no-user"),
+        *("--no-cache-dir", "--no-warn-script-location", "--disable-pip-version-check"),
+        *("--progress-bar", "off"),
+    ]
+    if subprocess.run(command).returncode:
+        sys.exit("pip could not install the locked packages.")
+
+
+def compile_bytecode(prefix: Path) -> None:
+    """Halves start-up. Checked by hash, not time, since image layers round the times."""
+    command = [
+        *(str(prefix / "bin/python"), "-I", "-m", "compileall", "-qq", "-f", "-j", "0"),
+        *("-x", "/tests?/", "--invalidation-mode", "unchecked-hash", str(prefix / "lib")),
+    ]
+    # Some packages ship files for other Python versions, so the status says nothing.
+    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def main(packages_file: Path, prefix: Path, downloads: Path, settings: Path | None = None) -> None:
+    if settings:
+        apply_settings(settings)
+    packages = json.loads(packages_file.read_text())
+    for folder in (downloads, prefix):
+        folder.mkdir(parents=True, exist_ok=True)
+    print(f"Downloading {len(packages['conda'])} conda-forge packages", flush=True)
+    with ThreadPoolExecutor(6) as pool:
+        archives = list(pool.map(lambda package: download(package, downloads), packages["conda"]))
+    print("Unpacking them", flush=True)
+    asyncio.run(link(archives, prefix))
+    pip_install(packages["pip"], prefix)
+    for path in [path for pattern in UNUSED for path in prefix.glob(pattern)]:
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    print("Compiling to bytecode", flush=True)
+    compile_bytecode(prefix)
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
