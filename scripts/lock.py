@@ -4,6 +4,7 @@ Usage: python scripts/lock.py VERSION...
 """
 
 import asyncio
+import importlib.metadata
 import json
 import subprocess
 import sys
@@ -22,6 +23,7 @@ else:
 
 IMAGES = Path(__file__).resolve().parent.parent / "images"
 OLDEST_GLIBC = "2.28"
+INSTALLER_PYTHON = "3.11"
 # The warden compresses cores; wheel and setuptools build the packages that have no wheel.
 FLEET_NEEDS = ["zstandard"]
 INSTALL_TOOLS = ["pip", "wheel", "setuptools <81"]
@@ -117,8 +119,17 @@ def write_locks(version: str) -> None:
         print(f"Wrote {path.name}")
 
 
+def write_installer_lock() -> None:
+    """Pins what installs the locks inside an image to the py-rattler that made them."""
+    wanted = f"py-rattler=={importlib.metadata.version('py-rattler')}"
+    (package,) = solve_pip([wanted], {}, INSTALLER_PYTHON)
+    hashes = "".join(f" \\\n    --hash=sha256:{digest}" for digest in package["sha256"])
+    (IMAGES / "locks" / "installer.txt").write_text(f"{wanted}{hashes}\n")
+
+
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    for wanted in sys.argv[1:]:
-        write_locks(wanted)
+    write_installer_lock()
+    for version in sys.argv[1:]:
+        write_locks(version)

@@ -1,8 +1,6 @@
 """Installs one role of a lock into a folder. Needs py-rattler and requests, and no root.
 
-Usage: install_lock.py PACKAGES.json PREFIX DOWNLOADS [SETTINGS_DIR]
-
-SETTINGS_DIR may hold `ca.pem`, a CA bundle, and `variables.json`, more environment variables.
+Usage: install_lock.py PACKAGES.json PREFIX DOWNLOADS
 """
 
 from __future__ import annotations
@@ -25,14 +23,6 @@ import requests
 TRIES = 3
 # Headers, static libraries and manuals: a fifth of the size, and never read in a run.
 UNUSED = ["include", "share/doc", "share/man", "lib/*.a", "lib/python*/site-packages/torch/include"]
-
-
-def apply_settings(folder: Path) -> None:
-    if (folder / "variables.json").is_file():
-        os.environ.update(json.loads((folder / "variables.json").read_text()))
-    if (folder / "ca.pem").is_file():
-        for name in ("PIP_CERT", "REQUESTS_CA_BUNDLE"):
-            os.environ[name] = str(folder / "ca.pem")
 
 
 def download(package: dict[str, str], folder: Path) -> Path:
@@ -109,9 +99,7 @@ def compile_bytecode(prefix: Path) -> None:
     subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
-def main(packages_file: Path, prefix: Path, downloads: Path, settings: Path | None = None) -> None:
-    if settings:
-        apply_settings(settings)
+def main(packages_file: Path, prefix: Path, downloads: Path) -> None:
     packages = json.loads(packages_file.read_text())
     for folder in (downloads, prefix):
         folder.mkdir(parents=True, exist_ok=True)

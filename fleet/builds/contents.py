@@ -1,0 +1,79 @@
+"""Lists the files of a build, and parts the engine's from the game's."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from fleet.errors import InputError
+from fleet.filesets import File, FileSet
+
+MOST_FILES = 100_000
+MOST_BYTES = 50 << 30
+DEEPEST = 40
+
+# Debug symbols, and what earlier runs wrote, which would change the image's hash.
+_LEFT_OUT = re.compile(
+    r"(^|/)(\.git|__pycache__|[^/]*(_DoNotShip|_ButDontShipItWithYourGame)|ML-Agents/Timers"
+    r"|mono_crash\.[^/]*|\.DS_Store)$"
+)
+# Each marks a folder that may lie beside a player without being part of it.
+_FOREIGN_MARKS = ("pyvenv.cfg", "fleet/run.json", "run_logs/timers.json", "trainer.Dockerfile")
+_ENGINE = re.compile(
+    r"^UnityPlayer\.so$|(^|/)MonoBleedingEdge/|/libgrpc_csharp_ext[^/]*$"
+    r"|/Managed/(System|UnityEngine|Mono\.|mscorlib|netstandard)[^/]*$|/unity default resources$"
+)
+
+
+@dataclass(frozen=True)
+class BuildContents:
+    executable: str
+    files: FileSet
+
+    @property
+    def engine(self) -> FileSet:
+        return {name: file for name, file in self.files.items() if _ENGINE.search(name)}
+
+    @property
+    def game(self) -> FileSet:
+        return {name: file for name, file in self.files.items() if not _ENGINE.search(name)}
+
+
+def read_contents(executable: Path, without: Collection[Path] = ()) -> BuildContents:
+    """Takes the executable's whole folder. Links are followed, since their targets stay behind."""
+    root = executable.parent
+    files = {}
+    total = 0
+    for path in _walk(root, root, {path.resolve() for path in without}, ()):
+        status = path.stat()
+        total += status.st_size
+        runs = path == executable or bool(status.st_mode & 0o100)
+        files[path.relative_to(root).as_posix()] = File(path, executable=runs)
+        if len(files) > MOST_FILES or total > MOST_BYTES:
+            raise _too_big(root, f"{MOST_FILES:,} files or {MOST_BYTES >> 30} GiB")
+    return BuildContents(executable.name, files)
+
+
+def _walk(root: Path, folder: Path, without: set[Path], above: tuple[Path, ...]) -> Iterator[Path]:
+    if len(above) > DEEPEST:
+        raise _too_big(root, f"{DEEPEST} levels of folders")
+    above = (*above, folder.resolve())
+    for path in sorted(folder.iterdir()):
+        if _LEFT_OUT.search(path.relative_to(root).as_posix()):
+            continue
+        if os.path.isfile(path):
+            yield path
+        elif os.path.isdir(path) and path.resolve() not in {*without, *above} and _belongs(path):
+            yield from _walk(root, path, without, above)
+
+
+def _belongs(folder: Path) -> bool:
+    return not any(os.path.exists(folder / mark) for mark in _FOREIGN_MARKS)
+
+
+def _too_big(root: Path, limit: str) -> InputError:
+    return InputError(
+        f"The build's folder, {root}, passes the limit of {limit}.",
+        "Fleet takes everything beside the executable. Put the build in a folder of its own.",
+    )

@@ -1,0 +1,102 @@
+"""Finds a Debian mirror, and fetches verified packages from it."""
+
+import hashlib
+import lzma
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import requests
+
+from fleet.errors import HostError
+from fleet.images.download_settings import ca_bundle
+
+SUITE = "bookworm"
+_INDEX = "main/binary-amd64/Packages.xz"
+_KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
+_FIX = (
+    "Make a container registry reachable, set FLEET_DEBIAN_MIRROR to the address of a Debian "
+    "mirror, or name a local Debian image with --base-image."
+)
+
+Package = dict[str, str]
+
+
+def configured_mirror(apt: Path = Path("/etc/apt")) -> str | None:
+    if chosen := os.environ.get("FLEET_DEBIAN_MIRROR"):
+        return chosen.rstrip("/")
+    # A mirror's path is /debian. Vendors' own repositories end in /linux/debian and the like.
+    for path in [apt / "sources.list", *sorted(apt.glob("sources.list.d/debian*"))]:
+        if path.is_file():
+            sources = re.sub(r"#.*", "", path.read_text(errors="replace"))
+            if found := re.search(r"(https?://\S+?(?<!/linux)/debian)/?\s", sources):
+                return found[1]
+    return None
+
+
+@dataclass(frozen=True)
+class Mirror:
+    address: str
+
+    @classmethod
+    def find(cls) -> "Mirror":
+        if address := configured_mirror():
+            return cls(address)
+        raise HostError("The base image cannot be pulled, and no Debian mirror is set.", _FIX)
+
+    @property
+    def public_address(self) -> str:
+        parts = urlsplit(self.address)
+        return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+
+    def packages(self) -> dict[str, Package]:
+        listed = re.search(rf"^ ([0-9a-f]{{64}}) +\d+ {_INDEX}$", self._release(), re.MULTILINE)
+        if not listed:
+            raise HostError(f"{self.public_address} has no Debian {SUITE} for x86-64.", _FIX)
+        index = lzma.decompress(self.fetch(f"dists/{SUITE}/{_INDEX}", listed[1])).decode()
+        wanted = r"^(Package|Essential|Depends|Pre-Depends|Filename|SHA256): (.*)$"
+        entries = (dict(re.findall(wanted, text, re.MULTILINE)) for text in index.split("\n\n"))
+        return {entry["Package"]: entry for entry in entries if entry}
+
+    def fetch(self, path: str, sha256: str) -> bytes:
+        content = _get(f"{self.address}/{path}")
+        if hashlib.sha256(content).hexdigest() != sha256:
+            raise HostError(
+                f"{path} from the Debian mirror does not match its checksum.",
+                "The mirror may be updating. Try again in a few minutes.",
+            )
+        return content
+
+    def _release(self) -> str:
+        """The root of trust: checked by Debian's signature where that can be done, else by TLS."""
+        url = f"{self.address}/dists/{SUITE}/InRelease"
+        if shutil.which("gpgv") and _KEYRING.is_file():
+            with tempfile.TemporaryDirectory() as home:
+                check = subprocess.run(
+                    ["gpgv", "--homedir", home, "--keyring", str(_KEYRING), "--output", "-"],
+                    input=_get(url),
+                    capture_output=True,
+                    timeout=60,
+                )
+            if check.returncode == 0:
+                return check.stdout.decode()
+        return _get(re.sub("^http:", "https:", url)).decode()
+
+
+def _get(url: str) -> bytes:
+    problem = ""
+    for _ in range(3):
+        try:
+            response = requests.get(url, timeout=120, verify=str(ca_bundle() or "") or True)
+        except requests.RequestException as error:
+            problem = type(error).__name__
+            continue
+        if response.ok:
+            return response.content
+        problem = f"the server answered {response.status_code}"
+    raise HostError(f"Cannot fetch {urlsplit(url).path} from the Debian mirror: {problem}.", _FIX)

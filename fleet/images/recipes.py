@@ -1,0 +1,104 @@
+"""The stages of the trainer image and of the player image."""
+
+from fleet import __version__
+from fleet.builds.contents import BuildContents
+from fleet.filesets import File, FileSet, python_sources, under
+from fleet.images.stages import Base, Stage
+from fleet.locations import PACKAGE, shipped
+from fleet.releases.catalogue import Release
+from fleet.releases.locks import Lock, Role
+
+PLAYER_UID = 10001
+BUILD_FOLDER = "/opt/fleet/build"
+
+
+def trainer_image(base: Base, release: Release, lock: Lock) -> Stage:
+    labels = _labels("trainer", release) | {"org.mlagents-fleet.variant": lock.variant}
+    python = _python(base, lock, "trainer")
+    return Stage(
+        "trainer",
+        "Adding the supervisor",
+        "trainer",
+        {"parent": python},
+        agent_code(),
+        {"labels": labels},
+    )
+
+
+def player_image(
+    base: Base, release: Release, lock: Lock, build: BuildContents, *, xvfb: bool
+) -> Stage:
+    stage = player_system(base, lock, xvfb=xvfb)
+    if build.engine:
+        stage = Stage("engine", "Adding the engine", "engine", {"parent": stage}, build.engine)
+    stage = Stage(
+        "warden",
+        "Adding the warden",
+        "warden",
+        {"parent": stage},
+        agent_code(),
+        {"uid": PLAYER_UID},
+    )
+    labels = _labels("player", release) | {
+        "org.mlagents-fleet.graphics": "xvfb" if xvfb else "none"
+    }
+    return Stage(
+        "player",
+        "Adding the game",
+        "player",
+        {"parent": stage},
+        build.game,
+        {"labels": labels, "uid": PLAYER_UID},
+    )
+
+
+def player_system(base: Base, lock: Lock, *, xvfb: bool) -> Stage:
+    """The part of the player image that does not depend on the build."""
+    python = _python(base, lock, "player")
+    return Stage("xvfb", "Installing Xvfb and Mesa", "xvfb", {"parent": python}) if xvfb else python
+
+
+def agent_code() -> FileSet:
+    return {
+        "fleet/__init__.py": File(PACKAGE / "__init__.py"),
+        **under("fleet/agent", python_sources(PACKAGE / "agent")),
+    }
+
+
+def _python(base: Base, lock: Lock, role: Role) -> Stage:
+    verify = role == "trainer"
+    packages = Stage(
+        f"{role}-packages",
+        f"Installing the {role}'s packages for mlagents {lock.mlagents}",
+        "packages",
+        {"parent": Stage("tools", "Installing the installer", "tools", {"parent": base})},
+        {
+            **_scripts("install_lock.py", "with_settings.py"),
+            "installer.txt": File(shipped("images") / "locks" / "installer.txt"),
+            "packages.json": File(lock.packages(role)),
+        },
+        downloads=True,
+    )
+    return Stage(
+        f"{role}-python",
+        "Checking that the trainer exports a model" if verify else "Adding the player's Python",
+        "python",
+        {"parent": base, "packages": packages},
+        _scripts("verify_trainer.py") if verify else {},
+        {"verify": verify},
+    )
+
+
+def _scripts(*names: str) -> FileSet:
+    return {name: File(shipped("images") / "scripts" / name) for name in names}
+
+
+def _labels(role: Role, release: Release) -> dict[str, str]:
+    return {
+        "org.opencontainers.image.title": f"Fleet {role}",
+        "org.opencontainers.image.version": __version__,
+        "org.mlagents-fleet.release": release.name,
+        "org.mlagents-fleet.unity-package": release.unity_package,
+        "org.mlagents-fleet.python-package": release.trainer,
+        "org.mlagents-fleet.communicator-api": release.communicator_api or "unknown",
+    }

@@ -1,0 +1,16 @@
+"""How library code tells the user what it is doing, without printing."""
+
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+
+class Reporter(Protocol):
+    def note(self, text: str) -> None: ...
+
+    def warn(self, text: str) -> None: ...
+
+    def step(self, title: str) -> AbstractContextManager[None]:
+        """Spans one piece of slow work."""
+
+    def detail(self, text: str) -> None:
+        """The latest output of the current step."""
