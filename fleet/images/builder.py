@@ -14,7 +14,7 @@ from fleet.filesets import File, FileSet, under, write_tar
 from fleet.images import ledger
 from fleet.images.bootstrap import write_rootfs
 from fleet.images.debian_mirror import SUITE, Mirror
-from fleet.images.download_settings import proxy_arguments, settings_files
+from fleet.images.download_settings import proxy_arguments, settings_files, without_passwords
 from fleet.images.stages import REPOSITORY, Base, Stage
 from fleet.images.templates import fill
 from fleet.reporting import Reporter
@@ -34,7 +34,7 @@ class ImageBuilder:
 
     def image_id(self, tag: str) -> str | None:
         try:
-            return str(self._client.api.inspect_image(tag)["Id"])
+            return self._client.images.get(tag).id
         except ImageNotFound:
             return None
 
@@ -126,7 +126,7 @@ class ImageBuilder:
             finally:
                 for tip in filter(None, tips):
                     with suppress(APIError):
-                        if not self._client.api.inspect_image(tip)["RepoTags"]:
+                        if not self._client.images.get(tip).tags:
                             self._client.api.remove_image(tip)
         ledger.note_built(tag)
         self.built.append(tag)
@@ -138,8 +138,7 @@ class ImageBuilder:
 
 
 def _lines(text: str) -> list[str]:
-    plain = re.sub(r"\x1b\[[0-9;]*m", "", text)
-    plain = re.sub(r"://[^/\s@]+@", "://", plain)  # An index's password stays off the screen.
+    plain = without_passwords(re.sub(r"\x1b\[[0-9;]*m", "", text))
     return [line.strip() for line in plain.splitlines() if line.strip()]
 
 

@@ -3,6 +3,7 @@
 import configparser
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -41,6 +42,10 @@ def settings_files() -> FileSet:
     if bundle := _ca_bundle(pip):
         files["ca.pem"] = File(bundle)
     return files
+
+
+def without_passwords(text: str) -> str:
+    return re.sub(r"://[^/\s@]+@", "://", text)
 
 
 def ca_bundle() -> Path | None:

@@ -85,7 +85,7 @@ def pip_install(packages: list[dict[str, Any]], prefix: Path) -> None:
         *("--no-cache-dir", "--no-warn-script-location", "--disable-pip-version-check"),
         *("--progress-bar", "off"),
     ]
-    if subprocess.run(command).returncode:
+    if subprocess.run(command, env={**os.environ, "PIP_ROOT_USER_ACTION": "ignore"}).returncode:
         sys.exit("pip could not install the locked packages.")
 
 
@@ -110,7 +110,8 @@ def main(packages_file: Path, prefix: Path, downloads: Path) -> None:
     asyncio.run(link(archives, prefix))
     pip_install(packages["pip"], prefix)
     for path in [path for pattern in UNUSED for path in prefix.glob(pattern)]:
-        shutil.rmtree(path) if path.is_dir() else path.unlink()
+        # A link such as lib/python3.1 lists the same folder twice.
+        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
     print("Compiling to bytecode", flush=True)
     compile_bytecode(prefix)
 

@@ -26,9 +26,18 @@ CONFIG_0_16 = {
     "default": {
         **SIZES,
         **RUN,
-        **{"trainer": "ppo", "beta": 0.005, "epsilon": 0.2, "lambd": 0.95, "num_epoch": 1},
-        **{"learning_rate": 0.0003, "hidden_units": 8, "num_layers": 1, "normalize": False},
-        **{"use_recurrent": False, "memory_size": 8, "sequence_length": 8},
+        "trainer": "ppo",
+        "beta": 0.005,
+        "epsilon": 0.2,
+        "lambd": 0.95,
+        "num_epoch": 1,
+        "learning_rate": 0.0003,
+        "hidden_units": 8,
+        "num_layers": 1,
+        "normalize": False,
+        "use_recurrent": False,
+        "memory_size": 8,
+        "sequence_length": 8,
         "reward_signals": {"extrinsic": {"gamma": 0.99, "strength": 1.0}},
     }
 }

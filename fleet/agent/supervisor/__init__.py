@@ -1,0 +1,1 @@
+"""Owns one run: starts the trainer, pairs workers with wardens, and writes the run folder."""

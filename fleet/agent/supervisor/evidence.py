@@ -1,0 +1,103 @@
+"""Stores what a warden sends about one attempt. Nothing that it sends is trusted."""
+
+from __future__ import annotations
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from fleet.agent import wire
+from fleet.agent.run_folder import now, write_json
+
+LOGS = ("Player.log", "output.log")
+CORE = "core.zst"
+LARGEST_LOG = 40 << 20
+LARGEST_CORE = 4 << 30
+MOST_GAME_FILES = 1000
+# Checkpoints come before evidence: cores and game files stop at this much free space.
+RESERVED_DISK = 1 << 30
+
+_REPORTED: dict[str, type] = {
+    "reason": str,
+    "exit_code": int,
+    "signal": str,
+    "out_of_memory": bool,
+    "calls": int,
+    "core_note": str,
+    "files_left_out": int,
+}
+
+
+class Evidence:
+    def __init__(self, folder: Path, game_files_bytes: int, core_refusal: str | None) -> None:
+        self.folder = folder
+        self._started = now()
+        self._game_files_room = game_files_bytes
+        self._core_refusal = core_refusal
+        self._sizes = dict.fromkeys(LOGS, 0)
+        self._dropped: dict[str, str] = {}
+        folder.mkdir(parents=True)
+        for name in LOGS:
+            (folder / name).touch()
+
+    def append(self, name: object, content: bytes) -> None:
+        if not isinstance(name, str) or name in self._dropped:
+            return
+        refusal = self._refusal(name, len(content))
+        if refusal is None:
+            try:
+                (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+                with (self.folder / name).open("ab") as file:
+                    self._sizes[name] = self._sizes.get(name, 0) + len(content)
+                    file.write(content)
+                return
+            except (OSError, ValueError) as error:
+                refusal = f"it could not be written ({error})"
+        if len(self._dropped) < MOST_GAME_FILES:
+            self._dropped[name] = refusal
+        if name in self._sizes and name not in LOGS:  # Half a core or file would mislead.
+            del self._sizes[name]
+            with suppress(OSError):
+                (self.folder / name).unlink()
+
+    def close(self, report: wire.Message) -> dict[str, Any]:
+        """Writes and returns exit.json."""
+        status: dict[str, Any] = {"started": self._started, "ended": now()}
+        for key, kind in _REPORTED.items():
+            value: Any = report.get(key) if isinstance(report.get(key), kind) else None
+            status[key] = value[:300] if isinstance(value, str) else value
+        status["out_of_memory"] = bool(status["out_of_memory"])
+        status["core"] = CORE in self._sizes
+        status["core_note"] = self._dropped.get(CORE, status["core_note"])
+        dropped_files = sum(name.startswith("files/") for name in self._dropped)
+        status["files_left_out"] = (status["files_left_out"] or 0) + dropped_files
+        with suppress(OSError):
+            write_json(self.folder / "exit.json", status)
+        return status
+
+    def _refusal(self, name: str, more: int) -> str | None:
+        size = self._sizes.get(name, 0) + more
+        if name in LOGS:
+            return "it is too large" if size > LARGEST_LOG else None
+        if shutil.disk_usage(self.folder).free < RESERVED_DISK:
+            return f"the disk has less than {RESERVED_DISK >> 30} GiB free"
+        if name == CORE:
+            too_large = f"it passes {LARGEST_CORE >> 30} GiB compressed"
+            return too_large if size > LARGEST_CORE else self._core_refusal
+        if not _is_game_file(name):
+            return "its name is not allowed"
+        is_new = name not in self._sizes
+        if more > self._game_files_room or (is_new and len(self._sizes) >= MOST_GAME_FILES + 3):
+            return "the game's files pass their cap"
+        self._game_files_room -= more
+        return None
+
+
+def _is_game_file(name: str) -> bool:
+    top, *rest = name.split("/")
+    return (
+        top == "files"
+        and 1 <= len(rest) <= 32
+        and all(part not in ("", ".", "..") and "\\" not in part for part in rest)
+    )

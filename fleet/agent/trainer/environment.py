@@ -1,0 +1,47 @@
+"""A `UnityEnvironment` whose player runs elsewhere, under a warden."""
+
+from __future__ import annotations
+
+import signal
+from pathlib import Path
+from typing import Any
+
+from mlagents_envs import environment
+
+from fleet.agent import processes
+from fleet.agent.trainer.channel import Channel
+from fleet.agent.trainer.communicator import LinkCommunicator
+
+
+class LinkedEnvironment(environment.UnityEnvironment):  # type: ignore[misc]
+    _supervisor: str
+    _link: Path
+
+    @classmethod
+    def connect_through(cls, supervisor: str, link: Path) -> None:
+        cls._supervisor, cls._link = supervisor, link
+        if hasattr(environment, "env_utils"):  # From 0.17, launching is a plain function.
+            environment.env_utils.launch_executable = lambda *_: None
+
+    def __init__(self, **options: Any) -> None:
+        processes.signal_when_parent_dies(signal.SIGKILL)
+        monitored = options.get("no_graphics_monitor") and options["worker_id"] != 0
+        self._launch = {
+            "no_graphics": bool(options["no_graphics"] or monitored),
+            "arguments": options.get("additional_args") or options.get("args") or [],
+        }
+        super().__init__(**options)
+
+    def _get_communicator(self, worker_id: int, base_port: int, _timeout: int) -> LinkCommunicator:
+        request = {"env": worker_id, "port": base_port + worker_id, **self._launch}
+        return LinkCommunicator(Channel(self._supervisor, self._link, request))
+
+    # The rest is for 0.16.
+    get_communicator = _get_communicator
+
+    def executable_launcher(self, *_: object) -> None:
+        pass
+
+    @staticmethod
+    def validate_environment_path(path: str) -> str:
+        return path

@@ -1,0 +1,1 @@
+"""Looks after one environment: starts its player, relays its messages, keeps its evidence."""

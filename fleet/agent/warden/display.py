@@ -1,0 +1,65 @@
+"""The virtual screen of one environment."""
+
+from __future__ import annotations
+
+import os
+import secrets
+import select
+import struct
+import subprocess
+from pathlib import Path
+from typing import IO
+
+_START_SECONDS = 60
+_ANY_ADDRESS = 0xFFFF
+
+
+class Display:
+    """Started when first needed, and again if it has died."""
+
+    def __init__(self) -> None:
+        self._server: subprocess.Popen[bytes] | None = None
+        self._variables: dict[str, str] = {}
+
+    @property
+    def pids(self) -> list[int]:
+        return [self._server.pid] if self._server else []
+
+    def variables(self, scratch: Path, output: IO[bytes]) -> dict[str, str]:
+        if self._server is None or self._server.poll() is not None:
+            self._start(scratch / "Xauthority", output)
+        return self._variables
+
+    def _start(self, authority: Path, output: IO[bytes]) -> None:
+        _write_cookie(authority)
+        reader, writer = os.pipe()
+        with open(reader, "rb") as announcement:
+            with open(writer, "wb"):
+                self._server = subprocess.Popen(
+                    [
+                        *("Xvfb", "-displayfd", str(writer), "-auth", str(authority)),
+                        *("-screen", "0", "1280x1024x24", "-nolisten", "tcp", "-noreset"),
+                    ],
+                    pass_fds=[writer],
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    # Xvfb and its keymap compiler are the system's, not the release's.
+                    env={"PATH": os.environ["PATH"], "HOME": str(authority.parent)},
+                )
+            ready = select.select([announcement], [], [], _START_SECONDS)[0]
+            number = announcement.readline().strip() if ready else b""
+        if not number.isdigit():
+            self._server.kill()
+            self._server.wait()
+            raise OSError("Xvfb did not start")
+        self._variables = {"DISPLAY": f":{int(number)}", "XAUTHORITY": str(authority)}
+
+
+def _write_cookie(path: Path) -> None:
+    """Without one, any user of a shared machine could open the screen."""
+    fields = [b"", b"", b"MIT-MAGIC-COOKIE-1", secrets.token_bytes(16)]
+    path.touch(mode=0o600)
+    path.write_bytes(
+        struct.pack("!H", _ANY_ADDRESS) + b"".join(struct.pack("!H", len(f)) + f for f in fields)
+    )

@@ -1,0 +1,62 @@
+"""Sends what a player left in its view: a core, and the files that the game wrote."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Callable
+
+import zstandard
+
+Append = Callable[[str, bytes], None]
+
+MOST_GAME_FILES = 1000
+_CHUNK = 1 << 20
+_ELF_CORE_TYPE = b"\x04\x00"
+
+
+class Leavings:
+    def __init__(self, written: Iterable[tuple[str, Path]]) -> None:
+        self._cores: list[tuple[int, Path]] = []
+        self._files: list[tuple[int, str, Path]] = []
+        for name, path in written:
+            # By content, since the host's core_pattern chooses the name.
+            with suppress(OSError), path.open("rb") as file:
+                start, status = file.read(18), path.stat()
+                if start[:4] == b"\x7fELF" and start[16:] == _ELF_CORE_TYPE:
+                    self._cores.append((status.st_mtime_ns, path))
+                else:
+                    self._files.append((status.st_size, name, path))
+
+    @property
+    def has_core(self) -> bool:
+        return bool(self._cores)
+
+    def send_core(self, append: Append) -> None:
+        # The first is the cause. Later ones are wrappers that passed the signal on.
+        with min(self._cores)[1].open("rb") as core:
+            for chunk in zstandard.ZstdCompressor(level=3).read_to_iter(core, write_size=_CHUNK):
+                append("core.zst", chunk)
+
+    def send_files(self, append: Append, room: int) -> int:
+        """Sends whole files, smallest first, and returns how many did not fit."""
+        sent = 0
+        for size, name, path in sorted(self._files)[:MOST_GAME_FILES]:
+            if size > room:
+                break
+            with path.open("rb") as file:
+                for _ in range(0, max(size, 1), _CHUNK):
+                    append(f"files/{name}", file.read(_CHUNK))
+            room -= size
+            sent += 1
+        return len(self._files) - sent
+
+
+def why_no_core(pattern_file: Path = Path("/proc/sys/kernel/core_pattern")) -> str:
+    pattern = ""
+    with suppress(OSError):
+        pattern = pattern_file.read_text().strip()
+    if pattern.startswith(("|", "/", "@")):
+        return f"the host's kernel.core_pattern sends cores to {pattern.lstrip('|@').split()[0]}"
+    return "the kernel wrote none: the core size limit may be 0, or the player left its folder"

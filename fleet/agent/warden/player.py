@@ -1,0 +1,71 @@
+"""The player's process: its command line, its surroundings, and how it is ended."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from fleet.agent.warden.view import View
+
+# A proxy would capture the player's call to localhost. The rest would lead out of its HOME.
+_DROPPED = ("http_proxy", "https_proxy", "grpc_proxy", "all_proxy", "xdg_", "display", "wayland_")
+
+
+def player_arguments(no_graphics: bool, port: int, log: Path, extra: Sequence[str]) -> list[str]:
+    """What mlagents-learn would pass, except that a log file is always the attempt's own."""
+    arguments = ["-nographics", "-batchmode"] if no_graphics else []
+    arguments += ["--mlagents-port", str(port)]
+    users = list(extra)
+    flags = [index for index, word in enumerate(users) if word.lower() == "-logfile"]
+    if not flags:
+        arguments += ["-logFile", str(log)]
+    for index in flags:
+        if index + 1 < len(users) and not users[index + 1].startswith("-"):
+            users[index + 1] = str(log)
+    return arguments + users
+
+
+class Player:
+    def __init__(
+        self, view: View, arguments: list[str], display: Mapping[str, str], output: IO[bytes]
+    ) -> None:
+        inherited = {k: v for k, v in os.environ.items() if not k.lower().startswith(_DROPPED)}
+        own = {
+            "HOME": str(view.home),
+            "TMPDIR": str(view.temporary),
+            "MESA_SHADER_CACHE_DIR": str(view.temporary),
+        }
+        self._process = subprocess.Popen(
+            [str(view.executable), *arguments],
+            cwd=view.build,
+            env={**inherited, **own, **display},
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+        # When memory runs out, the kernel should take the player and leave its witness.
+        with suppress(OSError):
+            Path(f"/proc/{self._process.pid}/oom_score_adj").write_text("1000")
+
+    def wait(self, seconds: float) -> int | None:
+        """The return code, negative for a signal; None if it still runs."""
+        with suppress(subprocess.TimeoutExpired):
+            return self._process.wait(seconds)
+        return None
+
+    def end(self, steps: Sequence[tuple[signal.Signals, float]] = ()) -> int:
+        """Sends each signal and waits its time, then kills what is left."""
+        for number, seconds in [*steps, (signal.SIGKILL, 30)]:
+            if self._process.poll() is None:
+                with suppress(OSError):
+                    os.killpg(self._process.pid, signal.SIGCONT)
+                    os.killpg(self._process.pid, number)
+                self.wait(seconds)
+        code = self._process.poll()
+        return -signal.SIGKILL if code is None else code
