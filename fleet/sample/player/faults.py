@@ -1,0 +1,58 @@
+"""The ways in which the stand-in fails, after the habits of a Unity player on Mono."""
+
+from __future__ import annotations
+
+import argparse
+import ctypes
+import faulthandler
+import os
+import random
+import signal
+import sys
+import time
+
+from .log import Log
+
+_LEAK_PER_STEP = 8 << 20
+
+
+class Faults:
+    def __init__(self, options: argparse.Namespace, log: Log) -> None:
+        self._options = options
+        self._log = log
+        self._leaked: list[bytes] = []
+        self._luck = random.Random()
+        self._libc = ctypes.CDLL(None)
+        # Mono reports a native fault and then aborts, so the signal that ends it is SIGABRT.
+        self._handler = ctypes.CFUNCTYPE(None, ctypes.c_int)(self._report_and_abort)
+        self._libc.signal(signal.SIGSEGV, self._handler)
+        faulthandler.register(signal.SIGQUIT, file=sys.stdout)
+
+    def maybe_strike(self, step: int, seed: int | None) -> None:
+        options = self._options
+        if options.fault is None or options.fault_seed not in (None, seed):
+            return
+        if options.fault_chance is None:
+            due = step == options.fault_step
+        else:
+            due = step > 0 and self._luck.random() < options.fault_chance
+        if due:
+            self._log(f"Injecting the fault '{options.fault}' at step {step}")
+        if options.fault == "leak" and (due or self._leaked):
+            self._leaked.append(b"\x01" * _LEAK_PER_STEP)
+        elif due and options.fault == "segfault":
+            self.segfault()
+        elif due and options.fault == "exit":
+            os._exit(1)
+        elif due:
+            while True:
+                time.sleep(60)
+
+    def segfault(self) -> None:
+        self._libc.strlen(None)
+
+    def _report_and_abort(self, number: int) -> None:
+        self._log(f"Caught fatal signal - signo:{number} code:1 errno:0 addr:(nil)")
+        print("Got a SIGSEGV while executing native code.", file=sys.stderr, flush=True)
+        faulthandler.dump_traceback(all_threads=False)
+        os.abort()

@@ -1,0 +1,35 @@
+"""The stand-in's arguments: Unity's own, and those that shape the game or break it."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+
+def read_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description="A stand-in for a Unity player: ball balancing.", allow_abbrev=False
+    )
+    add = parser.add_argument
+    add("--mlagents-port", type=int, help="without it, the player never connects")
+    add("--agents", type=int, default=12, help="platforms in the scene (12)")
+    add("--step-cpu-ms", type=float, default=0, help="CPU time spent on each step")
+    add("--step-wait-ms", type=float, default=0, help="idle time in each step")
+    add("--start-delay", type=float, default=0, help="seconds before it connects")
+    add("--discrete", action="store_true", help="two branches of three actions")
+    add("--teams", type=int, choices=[1, 2], default=1, help="with 2, the first to drop loses")
+    add("--staggered", action="store_true", help="agents decide on different steps")
+    add("--camera", type=int, nargs="?", const=84, metavar="PIXELS", help="add a camera (84)")
+    add("--fault", choices=["segfault", "freeze", "exit", "leak"])
+    add("--fault-step", type=int, default=100, help="when it strikes (100); 0: before connecting")
+    add("--fault-chance", type=float, help="strike with this chance at each step instead")
+    add("--fault-seed", type=int, help="spare every player that was given another seed")
+    # A Unity player ignores what it does not know, and the letter case of its own flags.
+    words = sys.argv[1:]
+    options, _ = parser.parse_known_args([word for word in words if not word.startswith("-h")])
+    lowered = [word.lower() for word in words]
+    options.nographics = "-nographics" in lowered
+    options.log_file = None
+    if "-logfile" in lowered:
+        options.log_file = [*words, "-"][lowered.index("-logfile") + 1]
+    return options

@@ -1,0 +1,58 @@
+"""Reads the engine settings and environment parameters that the trainer sends."""
+
+from __future__ import annotations
+
+import random
+import struct
+import uuid
+from typing import Callable
+
+from mlagents_envs.side_channel import IncomingMessage
+
+from .log import Log
+
+_ENGINE = uuid.UUID("e951342c-4f7e-11ea-b238-784f4387d1f7")
+_PARAMETERS = uuid.UUID("534c891e-810f-11ea-a9d0-822485860400")
+_ENGINE_SETTINGS = [
+    ("screen", "<ii"),
+    ("quality level", "<i"),
+    ("time scale", "<f"),
+    ("target frame rate", "<i"),
+    ("capture frame rate", "<i"),
+]
+
+
+class SideChannels:
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._parameters: dict[str, Callable[[], float]] = {}
+
+    def parameter(self, name: str, default: float) -> float:
+        return self._parameters[name]() if name in self._parameters else default
+
+    def read(self, data: bytes) -> None:
+        while data:
+            channel, (length,) = uuid.UUID(bytes_le=data[:16]), struct.unpack_from("<i", data, 16)
+            payload, data = data[20 : 20 + length], data[20 + length :]
+            if channel == _ENGINE:
+                name, layout = _ENGINE_SETTINGS[payload[0]]
+                values = " x ".join(f"{value:g}" for value in struct.unpack(layout, payload[4:]))
+                self._log(f"Engine setting {name} = {values}")
+            elif channel == _PARAMETERS:
+                message = IncomingMessage(payload)
+                name = message.read_string()
+                self._parameters[name] = _sampler(message)
+                self._log(f"Environment parameter {name} = {self.parameter(name, 0):g}")
+
+
+def _sampler(message: IncomingMessage) -> Callable[[], float]:
+    if message.read_int32() == 0:
+        constant = float(message.read_float32())
+        return lambda: constant
+    luck, kind = random.Random(message.read_int32()), message.read_int32()
+    if kind == 1:
+        mean, deviation = message.read_float32(), message.read_float32()
+        return lambda: luck.gauss(mean, deviation)
+    ends = message.read_float32_list() if kind == 2 else [message.read_float32() for _ in range(2)]
+    ranges = list(zip(ends[::2], ends[1::2]))
+    return lambda: luck.uniform(*luck.choice(ranges))
