@@ -1,0 +1,81 @@
+"""Puts a run's status and events into lines of text."""
+
+import os
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from fleet.runs.status import Status
+
+_MOST_ENVS_LISTED = 12
+_BAR = 20
+
+
+def short_path(path: Path) -> str:
+    with suppress(ValueError):
+        return os.fspath(path.relative_to(Path.cwd().resolve()))
+    return os.fspath(path)
+
+
+def progress_lines(status: Status) -> list[str]:
+    behaviors = [_behavior_line(behavior, status.active) for behavior in status.behaviors]
+    waiting = ["Waiting for the first step"] if status.active else []
+    return [*(behaviors or waiting), *_env_lines(status.envs)]
+
+
+def outcome_lines(status: Status) -> list[str]:
+    """What the run has left, and where."""
+    lines = [f"Results: {short_path(status.folder.path)}"]
+    lines += [f"Model:   {short_path(path)}" for path in status.folder.models()]
+    if cores := status.cores():
+        more = f" and {len(cores) - 1} more" if len(cores) > 1 else ""
+        lines.append(f"Core:    {short_path(cores[0])}{more}")
+    return lines
+
+
+def cause_lines(status: Status) -> list[str]:
+    record = status.record
+    if not record.get("cause"):
+        return []
+    excerpt = [f"  {line[:300]}" for line in record.get("excerpt", [])]
+    return [record["cause"], *excerpt, record.get("fix") or ""]
+
+
+def event_line(event: dict[str, Any]) -> str | None:
+    """None for an event that is not worth an interruption."""
+    if event.get("kind") == "warden_lost":
+        return f"Environment {event['env']} has lost its warden."
+    if event.get("kind") != "player_lost":
+        return None
+    core = " and a core" if event["core"] else ""
+    note = f" No core: {event['core_note']}." if event["core_note"] else ""
+    where = f"fleet/envs/{event['env']}/{event['attempt']}"
+    return f"The player of environment {event['env']} {event['text']}. Logs{core}: {where}.{note}"
+
+
+def _behavior_line(behavior: dict[str, Any], active: bool) -> str:
+    step, goal = behavior["step"], behavior["max_steps"]
+    filled = min(_BAR, _BAR * step // max(goal, 1))
+    parts = [behavior["name"], f"[{'#' * filled:.<{_BAR}}]", f"{step:,}/{goal:,} steps"]
+    if behavior["reward"] is not None:
+        parts.append(f"reward {behavior['first_reward'] or 0:.2f} -> {behavior['reward']:.2f}")
+    if behavior["steps_per_second"]:
+        parts.append(f"{behavior['steps_per_second']:,.0f} steps/s")
+        if active:
+            minutes, seconds = divmod(behavior["eta_seconds"], 60)
+            parts.append(f"ETA {minutes // 60}:{minutes % 60:02}:{seconds:02}")
+    return "  ".join(parts)
+
+
+def _env_lines(envs: list[dict[str, Any]]) -> list[str]:
+    lines = []
+    if len(envs) > _MOST_ENVS_LISTED:
+        counts = Counter(env["state"] for env in envs).most_common()
+        lines.append("Environments: " + ", ".join(f"{count} {state}" for state, count in counts))
+        envs = [env for env in envs if env["state"] != counts[0][0]][:_MOST_ENVS_LISTED]
+    for env in envs:
+        restarts = f", restarts: {env['restarts']}" if env["restarts"] else ""
+        attempt = "" if env["attempt"] is None else f" (attempt {env['attempt']}{restarts})"
+        lines.append(f"  env {env['env']}: {env['state']}{attempt}")
+    return lines

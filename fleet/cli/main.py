@@ -1,0 +1,84 @@
+"""The `fleet` command: picks the verb, and turns known failures into a message and an exit code."""
+
+import difflib
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from fleet import __version__
+from fleet.cli.parser import Parser
+from fleet.errors import ExitCode, FleetError, HostError, InputError
+
+VERBS = {
+    "demo": "Train the sample, a stand-in for a Unity build",
+    "sample": "Write the sample build",
+    "init": "Write a fleet.yaml",
+    "train": "Train a build; takes every mlagents-learn argument",
+    "status": "Show one run, or list them all",
+    "logs": "Print the trainer's or a player's log",
+    "attach": "Watch a run's progress",
+    "stop": "Stop a run, saving a checkpoint and the model",
+    "collect": "Show where a run's results are, or copy them",
+    "rm": "Remove a run's containers and forget it; its results stay",
+    "prune": "Free the disk of unused images and caches",
+    "releases": "List the ML-Agents releases",
+    "build": "Build a run's images without training",
+    "render": "Write a run's Dockerfiles and compose.yaml",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # A Windows pipe may lack most characters.
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        return _dispatch(words)
+    except FleetError as error:
+        return _report(error, words)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return ExitCode.FINISHED
+    except OSError as error:
+        return _report(_explained(error), words)
+    except KeyboardInterrupt:
+        print("\nInterrupted.", file=sys.stderr)
+        return ExitCode.STOPPED
+
+
+def _dispatch(words: list[str]) -> int:
+    verb, *rest = words or ["--help"]
+    if verb == "--version":
+        print(f"mlagents-fleet {__version__}")
+    elif verb in ("-h", "--help", "help"):
+        listing = "\n".join(f"  {name:<10}{summary}" for name, summary in VERBS.items())
+        print(f"usage: fleet COMMAND [ARGUMENTS]\n\n{listing}\n\nEach command has --help.")
+    elif verb in VERBS:
+        # Imported only now, so that the help is quick.
+        module = importlib.import_module(f"fleet.cli.verbs.{verb}")
+        return int(module.main(Parser(verb, VERBS[verb]), rest))
+    else:
+        close = difflib.get_close_matches(verb, VERBS, n=1)
+        fix = f"Did you mean `fleet {close[0]}`?" if close else "`fleet --help` lists the commands."
+        raise InputError(f"Unknown command {verb!r}.", fix)
+    return ExitCode.FINISHED
+
+
+def _explained(error: OSError) -> FleetError:
+    if error.filename is None or "space" in str(error.strerror):
+        return HostError(f"The system refused: {error}.", "Check the free disk space and memory.")
+    return InputError(
+        f"Cannot use {str(error.filename)[:300]}: {error.strerror}.",
+        "Check the path and its permissions.",
+    )
+
+
+def _report(error: FleetError, words: list[str]) -> int:
+    from fleet.cli.output import Output, print_json
+
+    Output().error(error.cause, error.fix)
+    if "--json" in words:
+        print_json({"error": error.cause, "fix": error.fix, "exit_code": error.exit_code})
+    return error.exit_code

@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+from fleet import settings_file
+from fleet.builds.executable import find_executable
+from fleet.cli.output import Output, print_json
+from fleet.cli.parser import Parser
+from fleet.errors import InputError
+from fleet.releases.catalogue import find_release
+from fleet.yaml_files import read_mapping
+
+
+def main(parser: Parser, words: list[str]) -> int:
+    parser.add_argument("config", metavar="CONFIG", nargs="?", help="the trainer config")
+    parser.add_argument("--env", metavar="BUILD", help="the Linux build")
+    parser.add_argument("--release")
+    parser.add_argument("--force", action="store_true", help="replace an existing fleet.yaml")
+    given = parser.parse_args(words)
+    path = Path(settings_file.NAME)
+    if os.path.lexists(path) and not given.force:
+        raise InputError(f"{path} exists.", "Edit it, or replace it with --force.")
+    found = {}
+    if given.config:
+        read_mapping(Path(given.config), "trainer config")
+        found["config"] = Path(given.config).as_posix()
+    if given.env:
+        find_executable(given.env)
+        found["env"] = Path(given.env).as_posix()
+    if given.release:
+        found["release"] = find_release(given.release).name
+    path.write_text(settings_file.starter_text(found), encoding="utf-8")
+    step = "Now run" if given.env else "Set `env` in it, then run"
+    Output().note(f"Wrote {path}. {step} `fleet train --run-id NAME`.")
+    if given.json:
+        print_json({"path": str(path.absolute()), "settings": found})
+    return 0

@@ -1,0 +1,40 @@
+import shlex
+from pathlib import Path
+
+from fleet.cli.output import Output, print_json
+from fleet.cli.parser import Parser
+from fleet.cli.training import announced_plan
+from fleet.cli.training_arguments import parse_training
+from fleet.errors import InputError
+from fleet.images.builder import DEFAULT_BASE
+from fleet.images.stages import Base
+from fleet.runs.ownership import owner
+from fleet.runtimes.compose import check_target, unknown_host, write_compose
+from fleet.runtimes.docker_runtime import DockerRuntime
+from fleet.runtimes.interface import Unusable
+
+
+def main(parser: Parser, words: list[str]) -> int:
+    output = Output()
+    parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="where to write")
+    given = parse_training(parser, words, output)
+    request, out = given.request(), given.own.out
+    if request.settings.runtime == "process":
+        raise InputError("The process runtime has nothing to render.", "Give --runtime docker.")
+    check_target(out)
+    try:
+        docker = DockerRuntime(output)
+    except Unusable:
+        plan = announced_plan(request, unknown_host("{}:{}".format(*owner())), output)
+        base = Base(request.settings.base_image or DEFAULT_BASE)
+    else:
+        plan = announced_plan(request, docker.facts(), output)
+        # Compose could not bootstrap the base if it turned out to have no registry.
+        base = docker.base(request.settings.base_image)
+    files = write_compose(plan, base, out)
+    output.note(f"Train with: cd {shlex.quote(str(out))} && docker compose up")
+    if given.own.json:
+        print_json({"files": list(map(str, files))})
+    else:
+        print(*files, sep="\n")
+    return 0

@@ -1,0 +1,74 @@
+"""Turns what users type into values. Each function raises ValueError saying what it expects."""
+
+import re
+from collections.abc import Callable
+
+_NUMBER = r"([0-9]{1,15}(?:\.[0-9]{0,15})?|\.[0-9]{1,15})"
+MOST_ENVS = 1024
+
+
+def size(text: str) -> int:
+    """In bytes. As in Docker, each unit is 1024 of the one before."""
+    found = re.fullmatch(_NUMBER + r"\s*(?:([kmgt])i?b?|(b))", text.strip().lower())
+    if text.strip() == "0":
+        return 0
+    if not found:
+        raise ValueError("a size with a unit, such as 512m or 2g")
+    return int(float(found[1]) * 1024 ** "bkmgt".index(found[2] or "b"))
+
+
+def memory(text: str) -> int:
+    if not 64 << 20 <= size(text) < 1 << 50:
+        raise ValueError("a size of at least 64m")
+    return size(text)
+
+
+def seconds(text: str) -> float:
+    found = re.fullmatch(_NUMBER + r"\s*(s|m|min|h)?", text.strip().lower())
+    if not found or not float(found[1]):
+        raise ValueError("a time above zero, such as 90, 90s or 5m")
+    return float(found[1]) * {"m": 60, "min": 60, "h": 3600}.get(found[2], 1)
+
+
+def cpus(text: str) -> float:
+    if not re.fullmatch(_NUMBER, text.strip()) or float(text) < 0.01:
+        raise ValueError("a number of CPUs, such as 2 or 0.5")
+    return float(text)
+
+
+def whole_number(least: int, most: int = 2**31 - 1) -> Callable[[str], int]:
+    def convert(text: str) -> int:
+        if not re.fullmatch(r"[+-]?[0-9]{1,12}(\.0*)?", text.strip()) or not (
+            least <= float(text) <= most
+        ):
+            raise ValueError(f"a whole number from {least} to {most}")
+        return int(float(text))
+
+    return convert
+
+
+def switch(text: str) -> bool:
+    word = one_of("true", "false", "yes", "no", "on", "off")(text)
+    return word in ("true", "yes", "on")
+
+
+def one_of(*words: str) -> Callable[[str], str]:
+    def convert(text: str) -> str:
+        if text.strip().lower() not in words:
+            raise ValueError(f"{', '.join(words[:-1])} or {words[-1]}")
+        return text.strip().lower()
+
+    return convert
+
+
+def image_name(text: str) -> str:
+    # It goes into a Dockerfile, so nothing else may pass.
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.:/@-]{0,300}", text):
+        raise ValueError("an image's name, such as debian:trixie-slim")
+    return text
+
+
+def line(text: str) -> str:
+    if not text or re.search(r"[\x00-\x1f]", text):
+        raise ValueError("one line of text")
+    return text

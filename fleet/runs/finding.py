@@ -1,0 +1,35 @@
+"""Finds runs by id."""
+
+from pathlib import Path
+
+from fleet.agent.run_folder import RunFolder
+from fleet.errors import InputError
+from fleet.runs.names import checked_run_id
+from fleet.runs.records import all_records, record_of
+
+
+def find_folder(run_id: str, results: Path, *, only_there: bool) -> Path:
+    """Looks in the results folder, and then among the runs that this account started."""
+    here = (results / checked_run_id(run_id)).resolve()
+    if RunFolder(here).record.is_file() or record_of(here):
+        return here
+    elsewhere = [it.folder for it in all_records() if it.run_id == run_id and not only_there]
+    if len(elsewhere) == 1:
+        return Path(elsewhere[0])
+    if elsewhere:
+        raise InputError(
+            f"Several runs are called {run_id}: {', '.join(elsewhere)}.",
+            "Choose one with --results-dir.",
+        )
+    raise InputError(f"There is no run called {run_id}.", "`fleet status` lists the runs.")
+
+
+def all_folders(results: Path, *, only_there: bool) -> list[Path]:
+    here = [path.parent.parent.resolve() for path in results.glob("*/fleet/run.json")]
+    started = [
+        Path(record.folder)
+        for record in all_records()
+        if (not record.cleared or Path(record.folder).is_dir())
+        and (not only_there or Path(record.folder).is_relative_to(results.resolve()))
+    ]
+    return sorted({*here, *started})

@@ -1,0 +1,108 @@
+"""Starts a planned run."""
+
+import os
+import secrets
+import time
+from contextlib import suppress
+
+from fleet.agent.run_folder import RunFolder, read_json
+from fleet.errors import HostError, InputError
+from fleet.filesets import write_folder
+from fleet.reporting import Reporter
+from fleet.runs.ownership import give_to_user, make_folder
+from fleet.runs.plan import Plan
+from fleet.runs.records import Record, record_of
+from fleet.runs.request import Request
+from fleet.runs.run import Run
+from fleet.runs.status import Status
+from fleet.runtimes.interface import Prepared, Runtime
+from fleet.turns import taking_turns
+
+_SUPERVISOR_SECONDS = 120
+
+
+def check_run_folder(request: Request, reporter: Reporter) -> None:
+    """Refuses what mlagents-learn would refuse, and whatever would harm another run."""
+    if Run(request.folder, reporter).status().active:
+        raise _already_running(request)
+    _check_contents(request)
+
+
+def launch(plan: Plan, runtime: Runtime, prepared: Prepared, reporter: Reporter) -> Run:
+    request = plan.request
+    run_id, folder = request.choices.run_id, request.folder
+    # Building may have taken minutes, so the folder is checked again.
+    check_run_folder(request, reporter)
+    with taking_turns(str(folder), reporter):
+        earlier = record_of(folder)
+        if earlier and not earlier.cleared:
+            raise _already_running(request)
+        _check_contents(request)
+        record = Record(run_id, str(folder), secrets.token_hex(4), plan.host.runtime, prepared.uses)
+        record.save()
+        try:
+            write_folder(plan.input_files(record.launch, prepared.images), record.inputs)
+            give_to_user(record.inputs)
+            make_folder(folder)
+            give_to_user(folder)
+            with reporter.step(f"Starting the trainer and {request.choices.num_envs} environments"):
+                runtime.start(plan, prepared, record)
+                _await_supervisor(runtime, record, RunFolder(folder))
+        except BaseException:
+            runtime.remove(record)
+            record.delete()
+            with suppress(OSError):
+                folder.rmdir()  # Only if nothing was written.
+            raise
+    return Run(folder, reporter)
+
+
+def _await_supervisor(runtime: Runtime, record: Record, folder: RunFolder) -> None:
+    deadline = time.monotonic() + _SUPERVISOR_SECONDS
+    while True:
+        alive = runtime.is_alive(record)
+        if read_json(folder.record).get("launch") == record.launch:
+            return
+        if not alive or time.monotonic() > deadline:
+            raise HostError(
+                f"The run's supervisor did not start. {runtime.last_words(record)}",
+                "Check that the runtime may write to the results folder, and try again.",
+            )
+        time.sleep(0.05)
+
+
+def _check_contents(request: Request) -> None:
+    choices, folder, layout = request.choices, request.folder, request.layout
+    Status.read(folder)
+    nearest = next(path for path in [folder, *folder.parents] if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(
+            f"Cannot write the run's folder: {nearest} is not a folder that you may write to.",
+            "Choose another --results-dir or --run-id.",
+        )
+    if outer := next((path for path in folder.parents if RunFolder(path).record.is_file()), None):
+        raise InputError(f"{folder} lies inside the run {outer}.", "Choose another --run-id.")
+    if not choices.resume:
+        if folder.exists() and not choices.force:
+            raise InputError(
+                f"The run {choices.run_id} exists, in {folder}.",
+                "Choose another --run-id, continue it with --resume, or start over with --force.",
+            )
+    elif not folder.exists():
+        raise InputError(
+            f"Cannot resume {choices.run_id}: {folder} does not exist.",
+            "Check --run-id and --results-dir, or leave out --resume.",
+        )
+    elif not layout.checkpoints(layout.behaviors_folder(folder)):
+        raise InputError(
+            f"Cannot resume {choices.run_id}: it has no checkpoint of mlagents "
+            f"{request.release.trainer}.",
+            "Start it over with --force in place of --resume.",
+        )
+
+
+def _already_running(request: Request) -> InputError:
+    return InputError(
+        f"The run {request.choices.run_id} is still running.",
+        "Watch it with `fleet attach`, end it with `fleet stop`, or choose another --run-id.",
+    )

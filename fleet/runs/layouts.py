@@ -1,0 +1,31 @@
+"""Where each generation of mlagents-learn keeps a run."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Layout:
+    run_id: str
+    # 0.16 has `models/RUN` and `summaries` where later releases have `results/RUN`.
+    before_results: bool
+
+    @classmethod
+    def of(cls, run_id: str, mlagents: str) -> "Layout":
+        return cls(run_id, before_results=mlagents.startswith("0.16."))
+
+    @property
+    def links(self) -> dict[str, str]:
+        """From the trainer's working folder into the run folder."""
+        if self.before_results:
+            return {f"models/{self.run_id}": f"models/{self.run_id}", "summaries": "summaries"}
+        return {f"results/{self.run_id}": "."}
+
+    def behaviors_folder(self, run_folder: Path) -> Path:
+        return run_folder / "models" / self.run_id if self.before_results else run_folder
+
+    def checkpoints(self, behaviors_folder: Path) -> list[Path]:
+        """For each behaviour that was saved, the file that a resumed run starts from."""
+        return sorted(
+            behaviors_folder.glob("*/checkpoint" + ("" if self.before_results else ".pt"))
+        )

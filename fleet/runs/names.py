@@ -1,0 +1,27 @@
+"""Run ids, which become paths."""
+
+import re
+
+from fleet.errors import InputError
+
+LONGEST = 200
+
+
+def checked_run_id(text: str) -> str:
+    """As in mlagents-learn, slashes group runs in folders."""
+    parts = text.split("/")
+    if (
+        any(part.strip() in ("", ".", "..") for part in parts)
+        or re.search(r"[\x00-\x1f\x7f\\\ud800-\udfff]|^[A-Za-z]:", text)
+        or len(text.encode()) > LONGEST
+    ):
+        raise InputError(
+            f"{text[:LONGEST]!r} cannot be a run id: it must name a folder among the results.",
+            f"Give a plain name such as ball-01, with no .. or \\ and at most {LONGEST} bytes.",
+        )
+    return text
+
+
+def slug(run_id: str) -> str:
+    """The id as far as container names allow it."""
+    return re.sub(r"[^a-z0-9]+", "-", run_id.lower())[:30].strip("-") or "run"

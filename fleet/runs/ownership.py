@@ -1,0 +1,31 @@
+"""Keeps results the user's, also when Fleet is started through sudo."""
+
+import os
+import sys
+from pathlib import Path
+
+
+def owner() -> tuple[int, int]:
+    if sys.platform == "win32":
+        return 0, 0  # Docker Desktop gives the files to the user, whoever writes them.
+    through_sudo = os.environ.get("SUDO_UID", ""), os.environ.get("SUDO_GID", "")
+    if os.getuid() == 0 and all(number.isdigit() for number in through_sudo):
+        return int(through_sudo[0]), int(through_sudo[1])
+    return os.getuid(), os.getgid()
+
+
+def give_to_user(folder: Path) -> None:
+    """Hands over what root owns in and below the folder."""
+    if sys.platform == "win32" or os.getuid() == owner()[0] or not folder.exists():
+        return
+    for path in [folder, *folder.rglob("*")]:
+        if path.lstat().st_uid == 0:
+            os.lchown(path, *owner())
+
+
+def make_folder(folder: Path) -> None:
+    """Makes a folder and its missing parents, all the user's."""
+    missing = [path for path in [folder, *folder.parents] if not path.exists()]
+    folder.mkdir(parents=True, exist_ok=True)
+    if missing:
+        give_to_user(missing[-1])

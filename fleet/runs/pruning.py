@@ -1,0 +1,40 @@
+"""Frees the disk of what Fleet made and no live run needs. Never touches results."""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fleet.errors import FleetError
+from fleet.reporting import Reporter
+from fleet.runs.records import all_records
+from fleet.runs.run import Run
+from fleet.runtimes.choice import RUNTIMES, runtime_named
+
+
+@dataclass
+class Pruned:
+    runs: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+
+
+def prune(unused_days: float, reporter: Reporter) -> Pruned:
+    pruned = Pruned()
+    spared: set[str] = set()
+    for record in all_records():
+        # A run whose runtime cannot be asked counts as live.
+        with suppress(FleetError):
+            if not Run(Path(record.folder), reporter).status().active:
+                if not record.cleared:
+                    pruned.runs.append(record.run_id)
+                if not Path(record.folder).exists():
+                    record.delete()
+                continue
+        spared.update(record.uses)
+    for name in RUNTIMES:
+        try:
+            runtime = runtime_named(name, reporter)
+        except FleetError:
+            continue
+        pruned.removed += runtime.prune(time.time() - unused_days * 86400, spared)
+    return pruned

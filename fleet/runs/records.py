@@ -1,0 +1,68 @@
+"""This account's notes on the runs that it started: where each is, and what runs it."""
+
+import hashlib
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from fleet.agent.run_folder import read_json, write_json
+from fleet.agent.scratch import remove_tree
+from fleet.errors import InputError
+from fleet.locations import state_dir
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Record:
+    run_id: str
+    folder: str
+    launch: str
+    runtime: str
+    # The images or cached folders that the run needs, which `prune` must spare.
+    uses: list[str] = field(default_factory=list)
+    # Whether the run has ended and been cleared away.
+    cleared: bool = False
+
+    @property
+    def home(self) -> Path:
+        return _home(Path(self.folder))
+
+    @property
+    def workspace(self) -> Path:
+        """For the inputs and whatever else the runtime needs while the run lasts."""
+        return self.home / self.launch
+
+    @property
+    def inputs(self) -> Path:
+        return self.workspace / "inputs"
+
+    def save(self) -> None:
+        # The inputs may be private, and this folder is all that guards them.
+        self.home.mkdir(parents=True, exist_ok=True, mode=0o700)
+        write_json(self.home / "record.json", {"format": FORMAT, **asdict(self)})
+
+    def delete(self) -> None:
+        remove_tree(self.home)
+
+
+def record_of(folder: Path) -> Record | None:
+    return _load(_home(folder) / "record.json")
+
+
+def all_records() -> list[Record]:
+    return [it for path in sorted(state_dir().glob("runs/*/record.json")) if (it := _load(path))]
+
+
+def _home(folder: Path) -> Path:
+    return state_dir() / "runs" / hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
+
+
+def _load(path: Path) -> Record | None:
+    content = read_json(path)
+    if content.pop("format", FORMAT) != FORMAT:
+        raise InputError(f"{path} was written by a newer Fleet.", "Upgrade mlagents-fleet.")
+    try:
+        return Record(**content)
+    except TypeError:
+        return None

@@ -1,0 +1,134 @@
+"""The process runtime's stand-ins for images: folders in the cache, named by their inputs."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from collections import deque
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+
+from fleet.agent.scratch import remove_tree
+from fleet.errors import HostError
+from fleet.filesets import File, FileSet, fingerprint, write_folder
+from fleet.images.download_settings import ca_bundle, without_passwords
+from fleet.locations import cache_dir, shipped
+from fleet.releases.locks import Lock
+from fleet.reporting import Reporter
+from fleet.turns import taking_turns
+
+_STEP_SECONDS = 2 * 3600
+
+
+def isolated_variables(python: Path | None = None) -> dict[str, str]:
+    """This process's variables, less those that would mix another Python into the release's."""
+    variables = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("PYTHON", "CONDA_", "VIRTUAL_ENV"))
+    }
+    if python:
+        variables["PATH"] = f"{python / 'bin'}{os.pathsep}{variables.get('PATH', os.defpath)}"
+    return variables | {"PYTHONNOUSERSITE": "1"}
+
+
+class Cache:
+    def __init__(self, reporter: Reporter) -> None:
+        self._reporter = reporter
+        self._root = cache_dir() / "process"
+        self.built: list[str] = []
+
+    def python(self, lock: Lock) -> Path:
+        """The trainer's environment. It has all that a player needs too."""
+        scripts = shipped("images") / "scripts"
+        sources = {
+            "packages.json": File(lock.packages("trainer")),
+            **{name: File(scripts / name) for name in ("install_lock.py", "verify_trainer.py")},
+        }
+        name = f"mlagents-{lock.mlagents}-{lock.variant}-{fingerprint(sources)}"
+        return self._ensure(name, lambda prefix: self._install(lock, sources, prefix))
+
+    def copy(self, kind: str, files: FileSet) -> Path:
+        """A run keeps its own version of these files, whatever happens to the originals."""
+
+        def write(folder: Path) -> None:
+            write_folder(files, folder)
+            for name, file in files.items():
+                (folder / name).chmod(file.mode & 0o555)
+
+        return self._ensure(f"{kind}-{fingerprint(files)}", write)
+
+    def prune(self, unused_since: float, spared: Collection[str]) -> list[str]:
+        removed = []
+        for folder in sorted(path for path in self._root.glob("*") if path.is_dir()):
+            with taking_turns(folder.name, self._reporter):
+                mark = _ready_mark(folder)
+                unused = not mark.exists() or mark.stat().st_mtime < unused_since
+                if unused and str(folder) not in spared:
+                    mark.unlink(missing_ok=True)
+                    remove_tree(folder)
+                    removed.append(str(folder))
+        return removed
+
+    def _ensure(self, name: str, make: Callable[[Path], None]) -> Path:
+        folder = self._root / name
+        with taking_turns(name, self._reporter):
+            if not (_ready_mark(folder).exists() and folder.is_dir()):
+                _ready_mark(folder).unlink(missing_ok=True)
+                remove_tree(folder)
+                # Made in place, since a conda environment cannot be moved.
+                folder.mkdir(parents=True)
+                make(folder)
+                self.built.append(str(folder))
+            _ready_mark(folder).touch()
+        return folder
+
+    def _install(self, lock: Lock, sources: FileSet, prefix: Path) -> None:
+        with tempfile.TemporaryDirectory(dir=cache_dir()) as scratch:
+            work = Path(scratch)
+            write_folder(sources, work)
+            variables = {**os.environ, "PIP_REQUIRE_VIRTUALENV": "0"}
+            if bundle := ca_bundle():
+                variables |= {"PIP_CERT": str(bundle), "REQUESTS_CA_BUNDLE": str(bundle)}
+            install = [sys.executable, "install_lock.py", "packages.json", str(prefix), "downloads"]
+            self._run(f"Installing mlagents {lock.mlagents}", install, work, variables)
+            verify = [str(prefix / "bin" / "python"), "verify_trainer.py"]
+            title = "Checking that the trainer exports a model"
+            self._run(title, verify, work, isolated_variables(prefix))
+
+    def _run(
+        self, title: str, command: list[str], work: Path, variables: Mapping[str, str]
+    ) -> None:
+        output: deque[str] = deque(maxlen=15)
+        with (
+            self._reporter.step(title),
+            subprocess.Popen(
+                command,
+                cwd=work,
+                env=variables,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+            ) as process,
+        ):
+            deadline = threading.Timer(_STEP_SECONDS, process.kill)
+            deadline.start()
+            try:
+                for line in process.stdout or ():
+                    output.append(without_passwords(line.decode(errors="replace").rstrip()))
+                    self._reporter.detail(output[-1])
+                process.wait()
+            finally:
+                deadline.cancel()
+                process.kill()
+            if process.returncode:
+                raise HostError(
+                    f"{title} failed:\n" + "\n".join(f"  {line}" for line in output),
+                    f"Check the network (docs/images.md) and the free space in {cache_dir()}.",
+                )
+
+
+def _ready_mark(folder: Path) -> Path:
+    """Exists once the folder is whole. Its time is that of the last use."""
+    return folder.with_name(f"{folder.name}.ready")

@@ -1,0 +1,126 @@
+"""Runs a plan as plain processes, for machines with no Docker engine. Needs no root."""
+
+import os
+import platform
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from fleet.agent.run_folder import last_lines
+from fleet.agent.scratch import remove_tree
+from fleet.images.recipes import agent_code
+from fleet.reporting import Reporter
+from fleet.runs.ownership import owner
+from fleet.runs.plan import HostFacts, Plan
+from fleet.runs.records import Record
+from fleet.runtimes.cache import Cache, isolated_variables
+from fleet.runtimes.gpus import has_nvidia_gpu
+from fleet.runtimes.interface import Prepared, Unusable
+
+# Every process of a run inherits this, so strays can be found whatever became of their parents.
+LAUNCH_VARIABLE = "FLEET_LAUNCH"
+
+
+class ProcessRuntime:
+    def __init__(self, reporter: Reporter) -> None:
+        if (sys.platform, platform.machine()) != ("linux", "x86_64"):
+            raise Unusable("it needs Linux on x86-64", "Use Docker, or such a machine.")
+        self._cache = Cache(reporter)
+
+    def facts(self) -> HostFacts:
+        return HostFacts(
+            runtime="process",
+            system=platform.platform(),
+            cpus=os.cpu_count(),
+            memory=psutil.virtual_memory().total,
+            gpu=has_nvidia_gpu(),
+            xvfb=shutil.which("Xvfb") is not None,
+            owner="{}:{}".format(*owner()),
+        )
+
+    def prepare(self, plan: Plan) -> Prepared:
+        folders = {
+            "trainer": self._cache.python(plan.lock),
+            "agent": self._cache.copy("agent", agent_code()),
+            "player": self._cache.copy("build", plan.request.build.files),
+        }
+        images = {role: {"name": str(path), "id": path.name} for role, path in folders.items()}
+        return Prepared(images, [str(path) for path in folders.values()], self._cache.built)
+
+    def start(self, plan: Plan, prepared: Prepared, record: Record) -> None:
+        python, agent, build = (
+            Path(prepared.images[it]["name"]) for it in ("trainer", "agent", "player")
+        )
+        command = [
+            *(python / "bin" / "python", "-m", "fleet.agent.keeper", "--inputs", record.inputs),
+            *("--run", record.folder, "--scratch", record.workspace / "scratch"),
+            *("--executable", build / plan.request.build.executable),
+        ]
+        own = {"PYTHONPATH": str(agent), LAUNCH_VARIABLE: record.launch}
+        with (record.workspace / "keeper.log").open("wb") as log:
+            keeper = subprocess.Popen(
+                list(map(str, command)),
+                cwd=record.workspace,
+                env=isolated_variables(python) | own,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=log,
+                start_new_session=True,
+            )
+        (record.workspace / "keeper.pid").write_text(str(keeper.pid))
+
+    def is_alive(self, record: Record) -> bool:
+        return self._supervising(record) is not None
+
+    def interrupt(self, record: Record) -> None:
+        if process := self._supervising(record):
+            with suppress(psutil.Error):
+                process.send_signal(signal.SIGINT)
+
+    def last_words(self, record: Record) -> str:
+        lines = last_lines(record.workspace / "keeper.log", 3)
+        return " ".join(lines) or "It was killed, or the machine was restarted."
+
+    def remove(self, record: Record) -> None:
+        for _ in range(5):  # One may start another just as it is killed.
+            strays = _processes(record)
+            if not strays:
+                break
+            for process in strays:
+                with suppress(psutil.Error):
+                    process.kill()
+            psutil.wait_procs(strays, timeout=1)
+        with suppress(OSError):
+            remove_tree((record.workspace / "link").readlink())
+
+    def prune(self, unused_since: float, spared: Collection[str]) -> list[str]:
+        return self._cache.prune(unused_since, spared)
+
+    def _supervising(self, record: Record) -> psutil.Process | None:
+        """The keeper; or, if that was killed, the supervisor while it saves the model."""
+        with suppress(OSError, ValueError, psutil.Error):
+            keeper = psutil.Process(int((record.workspace / "keeper.pid").read_text()))
+            if _belongs(keeper, record):
+                return keeper
+        for process in _processes(record):
+            with suppress(psutil.Error):
+                if process.cmdline()[2:3] in (["fleet.agent.supervisor"], ["fleet.agent.keeper"]):
+                    return process
+        return None
+
+
+def _processes(record: Record) -> list[psutil.Process]:
+    return [process for process in psutil.process_iter() if _belongs(process, record)]
+
+
+def _belongs(process: psutil.Process, record: Record) -> bool:
+    try:
+        return process.environ().get(LAUNCH_VARIABLE) == record.launch
+    except (psutil.Error, OSError):
+        return False

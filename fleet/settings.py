@@ -1,0 +1,87 @@
+"""Fleet's own settings. One table gives the flags, the keys of fleet.yaml, and their help."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from fleet import quantities as read
+from fleet.errors import InputError
+
+
+@dataclass(frozen=True)
+class About:
+    convert: Callable[[str], Any]
+    example: str
+    help: str
+    # mlagents-learn has the flag, so Fleet has only the key.
+    file_only: bool = False
+    is_path: bool = False
+
+
+def _setting(default: Any, *about: Any, **more: Any) -> Any:
+    return field(default=default, metadata={"about": About(*about, **more)})
+
+
+@dataclass(frozen=True)
+class Settings:
+    config: str | None = _setting(
+        None, read.line, "trainer.yaml", "the trainer config", file_only=True, is_path=True
+    )
+    env: str | None = _setting(
+        None, read.line, "Builds/Linux", "the Linux build", file_only=True, is_path=True
+    )
+    results_dir: str | None = _setting(
+        None, read.line, "results", "where run folders go", file_only=True, is_path=True
+    )
+    num_envs: int | None = _setting(
+        None, read.whole_number(1, read.MOST_ENVS), "4", "how many environments", file_only=True
+    )
+    release: str | None = _setting(
+        None, read.line, "release_22", "release_22, 1.1.0 or unity:3.0.0; else read from the build"
+    )
+    runtime: str = _setting(
+        "auto", read.one_of("auto", "docker", "process"), "auto", "auto, docker or process"
+    )
+    graphics: str = _setting(
+        "auto",
+        read.one_of("auto", "none", "xvfb"),
+        "auto",
+        "none, xvfb (cameras need it), or auto: xvfb unless --no-graphics",
+    )
+    variant: str = _setting(
+        "auto",
+        read.one_of("auto", "cpu", "cuda"),
+        "auto",
+        "the trainer's torch: cpu, cuda, or auto: cuda when there is a GPU",
+    )
+    base_image: str | None = _setting(
+        None, read.image_name, "debian:bookworm-slim", "the Debian image to build on"
+    )
+    start_timeout: float | None = _setting(
+        None, read.seconds, "120", "seconds that a player may take to start (120)"
+    )
+    hang_timeout: float | None = _setting(
+        None, read.seconds, "60", "seconds of silence before a player is replaced (60)"
+    )
+    env_cpus: float | None = _setting(None, read.cpus, "1", "CPU limit of each environment")
+    env_memory: int | None = _setting(None, read.memory, "2g", "memory limit of each environment")
+    env_network: bool = _setting(False, read.switch, "false", "let players reach the network")
+    trainer_cpus: float | None = _setting(None, read.cpus, "4", "CPU limit of the trainer")
+    trainer_memory: int | None = _setting(None, read.memory, "8g", "memory limit of the trainer")
+    keep_files: int = _setting(
+        32 << 20, read.size, "32m", "cap on the game's own files kept of each attempt (32m)"
+    )
+
+
+ABOUT: dict[str, About] = {it.name: it.metadata["about"] for it in fields(Settings)}
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def converted(convert: Callable[[str], Any], text: str, where: str) -> Any:
+    try:
+        return convert(text)
+    except ValueError as expected:
+        raise InputError(f"{where} cannot be {text[:80]!r}.", f"Give {expected}.") from None
