@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Two at a time: much of a run's start-up keeps only one core busy.
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal
+
+.PHONY: demo test test-all lint locks
+
+demo: .venv/ready
+	$(BIN)/fleet demo
+
+test: .venv/ready
+	$(PYTEST) -m "not long"
+
+test-all: .venv/ready
+	$(PYTEST)
+
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+
+locks: .venv/ready
+	$(BIN)/python scripts/lock.py $(basename $(notdir $(wildcard images/intents/*.yaml)))
+
+.venv/ready: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@

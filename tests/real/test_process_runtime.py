@@ -1,0 +1,92 @@
+import platform
+import sys
+
+import psutil
+import pytest
+
+from fleet.filesets import write_folder
+from fleet.images.download_settings import settings_files
+from fleet.runtimes.process_runtime import LAUNCH_VARIABLE
+from tests.support.containers import run_in, tools_image
+from tests.support.installing import built_wheel
+from tests.support.project import ENDLESS, REPOSITORY, wait_until
+
+pytestmark = pytest.mark.skipif(
+    (sys.platform, platform.machine()) != ("linux", "x86_64"), reason="needs Linux on x86-64"
+)
+PROCESS = ("--runtime", "process")
+
+
+def processes_of(run, module=None):
+    launch = run.record["launch"]
+    return [
+        process
+        for process in psutil.process_iter(["environ", "cmdline"])
+        if (process.info["environ"] or {}).get(LAUNCH_VARIABLE) == launch
+        and module in (None, *process.info["cmdline"])
+    ]
+
+
+def test_without_an_engine_auto_falls_back_says_why_and_trains(project):
+    project.sample(steps=3000)
+    no_engine = {"DOCKER_HOST": f"unix://{project.state}/absent.sock"}
+    words = ("--runtime", "auto", "--num-envs", "2", "--seed", "1", "--env-memory", "1g")
+    crash = "--fault segfault --fault-seed 2 --fault-step 20"
+    shown = project.train("plain", *words, player=crash, **no_engine).stderr
+
+    assert "no Docker engine is running" in shown and "Isolation is weaker" in shown
+    assert "Ignoring --env-memory" in shown
+    run = project.run("plain")
+    assert (run.path / "BallBalance.onnx").is_file()
+    assert (run.attempt(1, 0) / "core.zst").is_file()
+    assert not (project.path / "build/last_start.txt").exists()
+    assert processes_of(run) == []
+    assert project.json("build", "--env", "build", "--no-graphics", *PROCESS)["built"] == []
+
+
+@pytest.mark.parametrize(
+    ("victim", "state"),
+    [
+        ("keeper", "stopped"),
+        pytest.param("supervisor", "failed", marks=pytest.mark.long),
+        pytest.param("trainer", "failed", marks=pytest.mark.long),
+    ],
+)
+def test_nothing_is_left_whichever_process_is_killed(project, victim, state):
+    project.sample(steps=ENDLESS)
+    project.train("doomed", *PROCESS, "--detach")
+    run = project.run("doomed")
+    run.wait_for_steps()
+    processes_of(run, "fleet.agent.warden")[0].kill()
+    wait_until(lambda: len(run.events("player_running")) == 2, "a new warden has a player")
+    assert len(processes_of(run, "--mlagents-port")) == 1
+
+    min(processes_of(run, f"fleet.agent.{victim}"), key=lambda it: it.create_time()).kill()
+    wait_until(lambda: not processes_of(run), "every process has gone")
+    assert project.json("status", "doomed")["state"] == state
+    assert (run.path / "BallBalance.onnx").is_file() == (state == "stopped")
+
+
+@pytest.mark.long
+def test_trains_with_a_camera_for_a_plain_user_in_a_container_with_no_engine(engine, project):
+    """As on Colab or RunPod."""
+    image = tools_image(engine, "python3-venv", "xvfb", "libgl1", "libglx-mesa0", "libgl1-mesa-dri")
+    project.sample(steps=300)
+    project.path.chmod(0o777)
+    wheel = built_wheel(project.path / "dist")
+    write_folder(settings_files(), project.path / "settings")
+    (project.path / "with_settings.py").write_bytes(
+        (REPOSITORY / "images/scripts/with_settings.py").read_bytes()
+    )
+    script = (
+        "export PATH=/usr/bin HOME=/work/home && python3 -m venv venv"
+        f" && venv/bin/pip install -q dist/{wheel.name}"
+        " && venv/bin/fleet train trainer.yaml --env build --num-envs 2 --env-args --camera"
+        "; status=$?; rm -rf home venv; chmod -R a+rwX results; exit $status"
+    )
+    command = ["python", "with_settings.py", "settings", "sh", "-c", script]
+    shown = run_in(engine, image, command, project.path, user="4321:4321", network_mode="host")
+    assert "Using the process runtime" in shown
+    run = project.run("ppo")
+    assert "Renderer: llvmpipe" in run.player_log(1, 0)
+    assert (run.path / "BallBalance.onnx").stat().st_uid == 4321

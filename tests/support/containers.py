@@ -1,0 +1,91 @@
+"""Looks at a run's containers, and runs tools in containers of the tests' own."""
+
+import os
+from contextlib import contextmanager
+
+from fleet.images.builder import ImageBuilder
+from fleet.images.recipes import player_system
+from fleet.images.stages import Stage
+from fleet.releases.locks import Lock
+from fleet.runtimes.docker_runtime import LAUNCH_LABEL
+
+
+class Silent:
+    def note(self, text):
+        pass
+
+    warn = detail = note
+
+    @contextmanager
+    def step(self, title):
+        yield
+
+
+def containers_of(engine, run, stopped_too=True):
+    """By the part of the name that follows the run's: trainer, env-0, ..."""
+    launch = run.record["launch"]
+    found = engine.containers.list(
+        all=stopped_too, filters={"label": f"{LAUNCH_LABEL}={launch}"}, ignore_removed=True
+    )
+    return {container.name.partition(f"{launch}-")[2]: container for container in found}
+
+
+def assert_nothing_left(engine, run):
+    assert containers_of(engine, run) == {}
+    assert engine.volumes.list(filters={"label": f"{LAUNCH_LABEL}={run.record['launch']}"}) == []
+
+
+def run_in(engine, image, command, folder, user=None, **options):
+    """Runs a command with the folder as /work, and returns its output."""
+    container = engine.containers.run(
+        image,
+        command,
+        volumes={str(folder): {"bind": "/work", "mode": "rw"}},
+        working_dir="/work",
+        user=user or f"{os.getuid()}:{os.getgid()}",
+        environment={"HOME": "/tmp", "USER": "test"},
+        init=True,
+        detach=True,
+        **({"network_mode": "none"} | options),
+    )
+    try:
+        status = container.wait(timeout=900)["StatusCode"]
+        output = container.logs().decode()
+    finally:
+        container.remove(force=True, v=True)
+    assert status == 0, output
+    return output
+
+
+def in_trainer(engine, project, run, code):
+    """Runs Python with the packages of the run's trainer, and returns its last line."""
+    image = run.record["images"]["trainer"]["name"]
+    return run_in(engine, image, ["python", "-c", code], project.path).splitlines()[-1]
+
+
+class _ToolsStage(Stage):
+    def dockerfile(self, joined=False):
+        return f"FROM {self.sources['parent'].tag}\n{self.template}\n"
+
+
+def tools_image(engine, *packages):
+    """The player's system of mlagents 1.1.0, with more Debian packages."""
+    builder = ImageBuilder(engine, Silent())
+    parent = player_system(builder.base(), Lock("1.1.0", "cpu"), xvfb=False)
+    install = (
+        f"RUN apt-get update && apt-get install -y --no-install-recommends {' '.join(packages)}"
+    )
+    stage = _ToolsStage("test-tools", "", install, {"parent": parent})
+    builder.ensure(stage)
+    return stage.tag
+
+
+def debugging_image(engine):
+    return tools_image(engine, "gdb", "mono-mcs", "mono-runtime", "zstd")
+
+
+def backtrace(engine, attempt, executable, folder):
+    """What gdb makes of an attempt's core. The executable's path is the one in the container."""
+    core = f"/work/{attempt.relative_to(folder)}/core.zst"
+    script = f"zstd -qd {core} -o /tmp/core && gdb -batch -ex bt {executable} /tmp/core"
+    return run_in(engine, debugging_image(engine), ["sh", "-c", script], folder)

@@ -1,0 +1,33 @@
+"""Code for containers and code for laptops each import only what is there."""
+
+import ast
+import subprocess
+import sys
+
+import pytest
+
+from fleet.cli.main import VERBS
+from fleet.locations import PACKAGE
+
+IN_EVERY_IMAGE = {"grpc", "mlagents", "mlagents_envs", "zstandard"}
+
+
+@pytest.mark.parametrize("folder", ["agent", "sample/player"])
+def test_container_code_is_python_3_7_and_imports_nothing_of_the_laptops(folder):
+    for path in (PACKAGE / folder).rglob("*.py"):
+        nodes = list(ast.walk(ast.parse(path.read_text(), feature_version=(3, 7))))
+        modules = [it.module for it in nodes if isinstance(it, ast.ImportFrom) and not it.level]
+        modules += [name.name for it in nodes if isinstance(it, ast.Import) for name in it.names]
+        outside = {it.split(".")[0] for it in modules if not it.startswith("fleet.agent")}
+        assert outside <= {*sys.stdlib_module_names, *IN_EVERY_IMAGE}, path
+
+
+def test_verbs_load_none_of_the_linux_only_agent():
+    verbs = ", ".join(f"fleet.cli.verbs.{verb}" for verb in VERBS)
+    code = f"import sys, {verbs}; print(*[m for m in sys.modules if m.startswith('fleet.agent.')])"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    )
+    assert set(loaded.stdout.split()) == {
+        f"fleet.agent.{it}" for it in ("job", "run_folder", "scratch")
+    }

@@ -1,0 +1,101 @@
+from pathlib import Path
+
+import pytest
+
+from fleet.agent import cgroups
+from fleet.agent.warden import logs
+from fleet.agent.warden.leavings import Leavings, why_no_core
+from fleet.agent.warden.player import player_arguments
+from fleet.agent.warden.view import View
+
+
+@pytest.mark.parametrize(
+    ("users", "after_the_port"),
+    [
+        (["-x"], ["-logFile", "/log", "-x"]),
+        (["-LOGFILE", "mine.txt", "-x"], ["-LOGFILE", "/log", "-x"]),
+        (["-logFile", "-"], ["-logFile", "-"]),
+    ],
+)
+def test_arguments_come_in_the_order_of_mlagents_learn(users, after_the_port):
+    start = ["-nographics", "-batchmode", "--mlagents-port", "5005"]
+    assert player_arguments(True, 5005, Path("/log"), users) == start + after_the_port
+
+
+def test_view_takes_writes_and_lists_them_without_touching_the_build(project, tmp_path):
+    executable = project.sample()
+    view = View(tmp_path / "attempt", executable)
+    view.fill()
+    assert not view.executable.is_symlink() and (view.build / "UnityPlayer.so").is_symlink()
+    (view.build / "BallBalance_Data/app.info").write_text("Fleet\nBallBalancE")
+    (view.home / "prefs").touch()
+    (view.build / "link").symlink_to("/etc/passwd")
+    assert {name for name, _ in view.written()} == {"build/BallBalance_Data/app.info", "home/prefs"}
+    assert (executable.parent / "BallBalance_Data/app.info").read_text() == "Fleet\nBallBalance"
+
+
+def test_smallest_game_files_go_first_and_a_core_is_known_by_content(tmp_path):
+    files = {"big": bytes(8), "empty": b"", "small": bytes(3), "core": b"notes"}
+    files["dump.17"] = b"\x7fELF" + bytes(12) + b"\x04\0"
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    leavings, sent = Leavings((name, tmp_path / name) for name in files), {}
+    assert leavings.send_files(sent.__setitem__, 10) == 1
+    assert list(sent) == ["files/empty", "files/small", "files/core"]
+    assert leavings.has_core
+
+
+def test_endless_log_keeps_its_start_and_its_end(tmp_path, monkeypatch):
+    monkeypatch.setattr(logs, "HEAD_BYTES", 5)
+    monkeypatch.setattr(logs, "TAIL_BYTES", 3)
+    sent = []
+    follower = logs.LogFollower(tmp_path / "log", sent.append)
+    for text in ("", "sta", "rt" + "-" * 50_000, "end"):
+        follower.catch_up()
+        with (tmp_path / "log").open("a") as log:
+            log.write(text)
+    follower.catch_up(last=True)
+    assert b"".join(sent) == b"start\n[Fleet left out 50000 bytes here]\nend"
+
+
+def test_missing_core_is_explained_by_the_hosts_pattern(tmp_path):
+    (tmp_path / "pattern").write_text("|/usr/share/apport/apport -p%p\n")
+    assert why_no_core(tmp_path / "pattern").endswith("sends cores to /usr/share/apport/apport")
+
+
+@pytest.mark.parametrize(
+    ("membership", "files", "cpus", "kills"),
+    [
+        ("0::/", {"cpu.max": "250000 100000", "memory.events": "oom 9\noom_kill 2\n"}, 2.5, 2),
+        (
+            "0::/a/b",
+            {
+                "a/cpu.max": "400000 100000",
+                "a/b/cpu.max": "max 100000",
+                "a/b/memory.events": "oom_kill 1",
+            },
+            4,
+            1,
+        ),
+        ("0::/", {"cpu.max": "max 100000", "memory.events": "oom_kill 0"}, 16, 0),
+        (
+            "3:cpu,cpuacct:/docker/x\n2:memory:/docker/x",
+            {
+                "cpu/cpu.cfs_quota_us": "300000\n",
+                "cpu/cpu.cfs_period_us": "100000\n",
+                "memory/memory.oom_control": "oom_kill_disable 0\noom_kill 5\n",
+            },
+            3,
+            5,
+        ),
+    ],
+)
+def test_limits_are_read_under_both_cgroup_versions(
+    tmp_path, monkeypatch, membership, files, cpus, kills
+):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: set(range(16)))
+    for name, text in {**files, "membership": membership}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert cgroups.usable_cpus(tmp_path, tmp_path / "membership") == cpus
+    assert cgroups.oom_kills(tmp_path, tmp_path / "membership") == kills
