@@ -61,9 +61,8 @@ def fingerprint(files: FileSet, *texts: str) -> str:
 
 def write_tar(files: FileSet, stream: IO[bytes]) -> None:
     """Owners and times are left at zero, so equal files give an equal archive."""
-    folders = {str(parent) for name in files for parent in PurePosixPath(name).parents} - {"."}
     with tarfile.open(fileobj=stream, mode="w") as archive:
-        for name in sorted(folders):
+        for name in _folders_of(files):
             entry = tarfile.TarInfo(name)
             entry.type, entry.mode = tarfile.DIRTYPE, 0o755
             archive.addfile(entry)
@@ -75,12 +74,19 @@ def write_tar(files: FileSet, stream: IO[bytes]) -> None:
 
 
 def write_folder(files: FileSet, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in _folders_of(files):
+        (folder / name).mkdir(exist_ok=True)
+        (folder / name).chmod(0o755)  # Whatever the umask: a container's user must get in.
     for name, file in files.items():
         target = folder / name
-        target.parent.mkdir(parents=True, exist_ok=True)
         with file.open() as content, target.open("wb") as copy:
             shutil.copyfileobj(content, copy)
         target.chmod(file.mode)
+
+
+def _folders_of(files: FileSet) -> list[str]:
+    return sorted({str(parent) for name in files for parent in PurePosixPath(name).parents} - {"."})
 
 
 def python_sources(folder: Path) -> FileSet:

@@ -48,8 +48,8 @@ def whole_number(least: int, most: int = 2**31 - 1) -> Callable[[str], int]:
 
 
 def switch(text: str) -> bool:
-    word = one_of("true", "false", "yes", "no", "on", "off")(text)
-    return word in ("true", "yes", "on")
+    word = one_of("true", "false", "yes", "no", "on", "off", "1", "0")(text)
+    return word in ("true", "yes", "on", "1")
 
 
 def one_of(*words: str) -> Callable[[str], str]:

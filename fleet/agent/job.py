@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 JOB_FILE = "job.json"
+# Builds travel as lists of files, so this file stands for a folder that has none.
+EMPTY_FOLDER_MARK = ".fleet-empty"
 # The exit code of the supervisor for each state in which a run can end.
 EXIT_CODES = {"finished": 0, "failed": 1, "refused": 2, "stopped": 4}
 # How long a trainer that was asked to stop may take over its last update and its save.

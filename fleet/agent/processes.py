@@ -27,6 +27,12 @@ def adopt_orphans() -> None:
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
 
 
+def offer_to_oom_killer(pid: int, eagerness: int) -> None:
+    """From 0 to 1000. The kernel takes the process with the highest first."""
+    with suppress(OSError):
+        Path(f"/proc/{pid}/oom_score_adj").write_text(str(eagerness))
+
+
 def children() -> list[int]:
     found = []
     for stat in Path("/proc").glob("[0-9]*"):

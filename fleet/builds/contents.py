@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from fleet.agent.job import EMPTY_FOLDER_MARK
 from fleet.errors import InputError
 from fleet.filesets import File, FileSet
 
@@ -46,10 +47,14 @@ def read_contents(executable: Path, without: Collection[Path] = ()) -> BuildCont
     files = {}
     total = 0
     for path in _walk(root, root, {path.resolve() for path in without}, ()):
+        name = path.relative_to(root).as_posix()
+        if path.is_dir():
+            files[f"{name}/{EMPTY_FOLDER_MARK}"] = File(b"")
+            continue
         status = path.stat()
         total += status.st_size
         runs = path == executable or bool(status.st_mode & 0o100)
-        files[path.relative_to(root).as_posix()] = File(path, executable=runs)
+        files[name] = File(path, executable=runs)
         if len(files) > MOST_FILES or total > MOST_BYTES:
             raise _too_big(root, f"{MOST_FILES:,} files or {MOST_BYTES >> 30} GiB")
     return BuildContents(executable.name, files)
@@ -59,7 +64,10 @@ def _walk(root: Path, folder: Path, without: set[Path], above: tuple[Path, ...])
     if len(above) > DEEPEST:
         raise _too_big(root, f"{DEEPEST} levels of folders")
     above = (*above, folder.resolve())
-    for path in sorted(folder.iterdir()):
+    entries = sorted(folder.iterdir())
+    if not entries:
+        yield folder  # A game may expect to write there.
+    for path in entries:
         if _LEFT_OUT.search(path.relative_to(root).as_posix()):
             continue
         if os.path.isfile(path):

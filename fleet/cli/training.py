@@ -27,8 +27,9 @@ def add_detach(parser: Parser) -> None:
 
 def announced_plan(request: Request, host: HostFacts, output: Output) -> Plan:
     plan = make_plan(request, host)
+    build = f"{request.executable.name}: " if request.executable else ""
     output.note(
-        f"{request.executable.name}: {request.release.name}, mlagents {plan.lock.mlagents} "
+        f"{build}{request.release.name}, mlagents {plan.lock.mlagents} "
         f"({plan.lock.variant}), graphics {'xvfb' if plan.xvfb else 'none'}, {host.runtime} runtime"
     )
     for warning in plan.warnings:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fleet import settings_file
+from fleet import __version__, settings_file
 from fleet.cli.output import Output
 from fleet.cli.parser import Parser
 from fleet.releases.options import split_env_args
@@ -20,8 +20,8 @@ class TrainingArguments:
     for_trainer: list[str]
     env_args: list[str] | None
 
-    def request(self) -> Request:
-        return read_request(self.settings, self.for_trainer, self.env_args)
+    def request(self, *, to_run: bool = True) -> Request:
+        return read_request(self.settings, self.for_trainer, self.env_args, to_run=to_run)
 
 
 def parse_training(
@@ -32,6 +32,7 @@ def parse_training(
         "Every other argument is mlagents-learn's, such as --env, --run-id, --num-envs, --resume, "
         "--force, --initialize-from and --no-graphics. --env-args takes the rest of the line."
     )
+    parser.add_argument("--version", action="version", version=f"mlagents-fleet {__version__}")
     parser.add_argument("--settings", metavar="FILE", help="in place of ./fleet.yaml")
     for name, about in ABOUT.items():
         if isinstance(getattr(Settings, name), bool):

@@ -125,11 +125,16 @@ class ImageBuilder:
                             self._reporter.detail(line)
             finally:
                 for tip in filter(None, tips):
-                    with suppress(APIError):
-                        if not self._client.images.get(tip).tags:
-                            self._client.api.remove_image(tip)
+                    self._remove_if_untagged(tip)
         ledger.note_built(tag)
         self.built.append(tag)
+
+    def _remove_if_untagged(self, image: str) -> None:
+        with suppress(ImageNotFound):
+            if not self._client.images.get(image).tags:
+                # After an interruption a container still has it, and it is left to `fleet prune`.
+                ledger.note_built(image)
+                self._remove(image)
 
     def _remove(self, tag: str) -> None:
         with suppress(APIError):

@@ -39,6 +39,8 @@ def player_image(
         agent_code(),
         {"uid": PLAYER_UID},
     )
+    if not build.files:
+        return stage
     labels = _labels("player", release) | {
         "org.mlagents-fleet.graphics": "xvfb" if xvfb else "none"
     }

@@ -9,6 +9,7 @@ from fleet.agent.run_folder import RunFolder, read_json
 from fleet.errors import HostError, InputError
 from fleet.filesets import write_folder
 from fleet.reporting import Reporter
+from fleet.runs.clearing import clear
 from fleet.runs.ownership import give_to_user, make_folder
 from fleet.runs.plan import Plan
 from fleet.runs.records import Record, record_of
@@ -49,7 +50,7 @@ def launch(plan: Plan, runtime: Runtime, prepared: Prepared, reporter: Reporter)
                 runtime.start(plan, prepared, record)
                 _await_supervisor(runtime, record, RunFolder(folder))
         except BaseException:
-            runtime.remove(record)
+            clear(record, runtime, "failed", "Its environments could not be started.")
             record.delete()
             with suppress(OSError):
                 folder.rmdir()  # Only if nothing was written.

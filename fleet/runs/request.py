@@ -29,7 +29,8 @@ class Request:
     settings: Settings
     choices: Choices
     release: Release
-    executable: Path
+    # None when only a release's software is wanted.
+    executable: Path | None
     build: BuildContents
     folder: Path
     layout: Layout
@@ -39,7 +40,9 @@ class Request:
     notes: list[str]
 
 
-def read_request(settings: Settings, words: Sequence[str], env_args: list[str] | None) -> Request:
+def read_request(
+    settings: Settings, words: Sequence[str], env_args: list[str] | None, *, to_run: bool = True
+) -> Request:
     """`words` are the arguments for mlagents-learn, up to `--env-args`."""
     defaults = _as_arguments(settings)
     release = find_release(settings.release) if settings.release else None
@@ -48,10 +51,10 @@ def read_request(settings: Settings, words: Sequence[str], env_args: list[str] |
     fleet_flags = [*(flag(name) for name in ABOUT), "--detach", "--json"]
     given = defaults | options.parse(words, release.trainer, fleet_flags)
     given, config = _with_config(given | ({} if env_args is None else {"env_args": env_args}))
-    executable = _executable(given, config)
+    executable = _executable(given, config) if to_run or _env_path(given, config) else None
     choices = choose(given, config)
     layout = Layout.of(choices.run_id, release.trainer)
-    if layout.before_results and options.CONFIG not in given:
+    if to_run and layout.before_results and options.CONFIG not in given:
         raise InputError(
             f"mlagents {release.trainer} needs a trainer config.",
             "Name it first: fleet train CONFIG.yaml --env BUILD.",
@@ -66,12 +69,13 @@ def read_request(settings: Settings, words: Sequence[str], env_args: list[str] |
         config = resumed
     inputs = Inputs()
     arguments = _staged_arguments(given, config, choices, inputs, results, layout)
+    ours = [results, cache_dir(), state_dir()]
     return Request(
         settings=settings,
         choices=choices,
         release=release,
         executable=executable,
-        build=read_contents(executable, without=[results, cache_dir(), state_dir()]),
+        build=read_contents(executable, ours) if executable else BuildContents("", {}),
         folder=folder,
         layout=layout,
         arguments=options.command_line(arguments, release.trainer),
@@ -100,8 +104,12 @@ def _with_config(given: dict[str, Any]) -> tuple[dict[str, Any], dict[Any, Any]]
     return given, config
 
 
+def _env_path(given: dict[str, Any], config: dict[Any, Any]) -> object:
+    return given.get("env_path") or from_config(config).get("env_path")
+
+
 def _executable(given: dict[str, Any], config: dict[Any, Any]) -> Path:
-    written = given.get("env_path") or from_config(config).get("env_path")
+    written = _env_path(given, config)
     if not written:
         raise InputError(
             "No build was given.",

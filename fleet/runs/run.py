@@ -1,18 +1,14 @@
 """A run that has been started: asks after it, stops it, and clears up behind it."""
 
-import json
 import time
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from fleet.agent.job import SAVE_SECONDS
-from fleet.agent.run_folder import RunFolder, now, write_json
-from fleet.agent.scratch import remove_tree
 from fleet.errors import FleetError, InputError
 from fleet.reporting import Reporter
-from fleet.runs.ownership import give_to_user
+from fleet.runs.clearing import RESUME, clear
 from fleet.runs.records import Record, record_of
 from fleet.runs.status import Status
 from fleet.runtimes.choice import runtime_named
@@ -21,7 +17,6 @@ from fleet.turns import taking_turns
 
 # A live supervisor writes its progress twice a second, but not while its wardens leave.
 _STALE_SECONDS = 90
-_RESUME = "Continue from the last checkpoint with --resume."
 
 
 class Run:
@@ -43,7 +38,7 @@ class Run:
             self._clear_if_ended()
         status = Status.read(self.folder)
         if status.active and self._is_stale(status):
-            lost = {"state": "failed", "cause": "Its supervisor has gone silent.", "fix": _RESUME}
+            lost = {"state": "failed", "cause": "Its supervisor has gone silent.", "fix": RESUME}
             return replace(status, record=status.record | lost)
         return status
 
@@ -61,7 +56,12 @@ class Run:
 
     def kill(self) -> Status:
         with taking_turns(str(self.folder), self._reporter):
-            self._clear(self._own_record(), "stopped", "It was killed on request, without saving.")
+            clear(
+                self._own_record(),
+                self._runtime,
+                "stopped",
+                "It was killed on request, without saving.",
+            )
         return self.status()
 
     @cached_property
@@ -93,38 +93,8 @@ class Run:
             record = self.record
             if record and not record.cleared and not self._runtime.is_alive(record):
                 cause = f"The supervisor ended without warning. {self._runtime.last_words(record)}"
-                self._clear(record, "failed", cause.strip())
-
-    def _clear(self, record: Record, state: str, cause: str) -> None:
-        self._runtime.remove(record)
-        status = Status.read(self.folder)
-        if status.active and status.record.get("launch") == record.launch:
-            _close_folder(status, state, cause)
-        give_to_user(self.folder)
-        remove_tree(record.workspace)
-        replace(record, cleared=True).save()
+                clear(record, self._runtime, "failed", cause.strip())
 
     def _is_stale(self, status: Status) -> bool:
         files = [path for path in (status.folder.progress, status.folder.record) if path.exists()]
         return all(time.time() - path.stat().st_mtime > _STALE_SECONDS for path in files)
-
-
-def _close_folder(status: Status, state: str, cause: str) -> None:
-    """Writes the ends that the supervisor could not."""
-    folder: RunFolder = status.folder
-    with suppress(OSError):
-        ending = {"state": state, "ended": now(), "cause": cause, "fix": _RESUME}
-        write_json(folder.record, status.record | ending)
-        event = {
-            "time": now(),
-            "kind": f"run_{state}",
-            "env": None,
-            "attempt": None,
-            "cause": cause,
-        }
-        with folder.events.open("a") as events:
-            events.write(json.dumps(event) + "\n")
-        for attempt in folder.own.glob("envs/*/*/"):
-            if not (attempt / "exit.json").exists():
-                unknown = {"exit_code": None, "signal": None, "out_of_memory": False}
-                write_json(attempt / "exit.json", {"reason": "lost", "ended": now(), **unknown})

@@ -31,6 +31,16 @@ def test_build_reuses_all_that_did_not_change_and_prune_takes_only_its_own(engin
     assert engine.images.get(first["images"]["player"]["name"])
 
 
+def test_release_can_be_built_before_there_is_a_build(engine, project):
+    images = project.json("build", "--release", "1.1.0", "--graphics", "none")["images"]
+    assert "ml-agents: 1.1.0" in run_in(
+        engine,
+        images["trainer"]["name"],
+        ["python", "-c", "from mlagents.trainers import learn; print(learn.get_version_string())"],
+        project.path,
+    )
+
+
 def test_images_keep_no_download_settings(engine, project):
     project.sample()
     for image in project.json(*BUILD)["images"].values():

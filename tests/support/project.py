@@ -97,7 +97,7 @@ class Project:
         return process
 
     def run(self, run_id):
-        return RunFiles(self.path / "results" / run_id)
+        return RunFiles((self.path / "results" / run_id).resolve())
 
     def clear_up(self):
         for process in self._started:

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -7,6 +9,8 @@ from fleet.agent.warden import logs
 from fleet.agent.warden.leavings import Leavings, why_no_core
 from fleet.agent.warden.player import player_arguments
 from fleet.agent.warden.view import View
+from fleet.builds.contents import read_contents
+from fleet.filesets import write_folder
 
 
 @pytest.mark.parametrize(
@@ -32,6 +36,15 @@ def test_view_takes_writes_and_lists_them_without_touching_the_build(project, tm
     (view.build / "link").symlink_to("/etc/passwd")
     assert {name for name, _ in view.written()} == {"build/BallBalance_Data/app.info", "home/prefs"}
     assert (executable.parent / "BallBalance_Data/app.info").read_text() == "Fleet\nBallBalance"
+
+
+def test_empty_folder_of_the_build_is_in_the_view_and_empty(project, tmp_path):
+    executable = project.sample()
+    (executable.parent / "Saves").mkdir()
+    write_folder(read_contents(executable).files, tmp_path / "copy")
+    view = View(tmp_path / "attempt", tmp_path / "copy" / executable.name)
+    view.fill()
+    assert list((view.build / "Saves").iterdir()) == []
 
 
 def test_smallest_game_files_go_first_and_a_core_is_known_by_content(tmp_path):
@@ -99,3 +112,25 @@ def test_limits_are_read_under_both_cgroup_versions(
         (tmp_path / name).write_text(text)
     assert cgroups.usable_cpus(tmp_path, tmp_path / "membership") == cpus
     assert cgroups.oom_kills(tmp_path, tmp_path / "membership") == kills
+
+
+WITNESSED = """
+import os, pathlib, signal, sys
+from fleet.agent import cgroups
+from fleet.agent.warden.witness import fork_under_witness
+counter = pathlib.Path(sys.argv[1])
+cgroups.oom_kills = lambda: int(counter.read_text())
+after_out_of_memory = fork_under_witness()
+print(after_out_of_memory, flush=True)
+if not after_out_of_memory:
+    counter.write_text(sys.argv[2])
+    os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+
+@pytest.mark.parametrize(("kills", "told", "code"), [("1", "False True", 0), ("0", "False", 1)])
+def test_only_a_warden_killed_for_memory_is_replaced_and_told_so(tmp_path, kills, told, code):
+    (tmp_path / "kills").write_text("0")
+    command = [sys.executable, "-c", WITNESSED, tmp_path / "kills", kills]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.stdout.split(), done.returncode) == (told.split(), code)

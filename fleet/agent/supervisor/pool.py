@@ -12,6 +12,8 @@ from fleet.agent.supervisor.journal import Failure
 from fleet.agent.supervisor.slot import Shared, Slot, tell
 
 _LEAVING_SECONDS = 60
+# A warden that returns this soon can tell why its last attempt ended.
+_RETURN_SECONDS = 5
 
 
 class Pool:
@@ -27,6 +29,7 @@ class Pool:
             hello = await asyncio.wait_for(wire.next_message(reader), wire.LEASE_SECONDS)
             slot = next((slot for slot in self.slots if slot.env == hello.get("env")), None)
             if slot is not None and slot.warden is None:
+                slot.end_orphaned_attempt(out_of_memory=hello.get("after_out_of_memory") is True)
                 await self._keep_warden(slot, reader, peer)
         except (ConnectionError, asyncio.TimeoutError):
             pass
@@ -45,8 +48,7 @@ class Pool:
             while True:
                 slot.hear(await wire.next_message(reader))
         finally:
-            slot.warden = None
-            slot.end_attempt({"reason": "lost"})
+            slot.lose_warden()
             if not self._over:
                 self._run.journal.event("warden_lost", slot.env)
 
@@ -74,6 +76,8 @@ class Pool:
                 self._last_company = time_now
                 if time_now - slot.heard > wire.LEASE_SECONDS:
                     slot.warden.transport.abort()
+            elif time_now - slot.heard > _RETURN_SECONDS:
+                slot.end_orphaned_attempt()
             slot.assign()
         if not self._run.failure and not self._run.stopping:
             self._run.failure = self._absence(time_now)
@@ -112,4 +116,4 @@ class Pool:
             self.tick()
             await asyncio.sleep(0.02)
         for slot in self.slots:
-            slot.end_attempt({"reason": "lost"})
+            slot.end_orphaned_attempt()

@@ -104,6 +104,15 @@ class Slot:
         elif message["kind"] == "ended":
             self.end_attempt(message)
 
+    def lose_warden(self) -> None:
+        self.warden, self.heard = None, time.monotonic()
+        if self.evidence:
+            tell(self.worker, "ended", token=self._token)
+
+    def end_orphaned_attempt(self, *, out_of_memory: bool = False) -> None:
+        killed = {"reason": "out_of_memory", "signal": "SIGKILL", "out_of_memory": True}
+        self.end_attempt(killed if out_of_memory else {"reason": "lost"})
+
     def end_attempt(self, report: wire.Message) -> None:
         if self.evidence is None:
             return

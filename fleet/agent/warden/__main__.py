@@ -14,20 +14,22 @@ from fleet.agent import processes
 from fleet.agent.warden.attempt import Attempt, Place
 from fleet.agent.warden.control import Control
 from fleet.agent.warden.display import Display
+from fleet.agent.warden.witness import fork_under_witness
 
 LARGEST_CORE = 16 << 30
 
 
-def serve(env: int, place: Place, leaving: threading.Event) -> None:
+def serve(place: Place, greeting: dict[str, object], leaving: threading.Event) -> None:
     display = Display()
     try:
         while not leaving.is_set():
-            control = Control.dial(place.link, env, leaving)
+            control = Control.dial(place.link, greeting, leaving)
             if control is None:
                 return
             with control, suppress(ConnectionError):
                 for assignment in control.assignments():
                     Attempt(assignment, place, control, display).run()
+            greeting["after_out_of_memory"] = False
     finally:
         processes.kill_descendants()
 
@@ -47,6 +49,7 @@ def main() -> None:
     parser.add_argument("--any-port", action="store_true", help="the loopback is shared")
     given = parser.parse_args()
 
+    after_out_of_memory = fork_under_witness()
     leaving = threading.Event()
     # A handler also keeps the player from inheriting a signal as ignored.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT):
@@ -55,7 +58,8 @@ def main() -> None:
     os.environ.pop("PYTHONPATH", None)
     processes.adopt_orphans()
     allow_cores()
-    serve(given.env, Place(given.link, given.scratch, given.executable, given.any_port), leaving)
+    place = Place(given.link, given.scratch, given.executable, given.any_port)
+    serve(place, {"env": given.env, "after_out_of_memory": after_out_of_memory}, leaving)
 
 
 if __name__ == "__main__":

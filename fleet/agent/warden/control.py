@@ -17,23 +17,25 @@ _BEAT_SECONDS = 2
 
 
 class Control:
-    def __init__(self, connection: socket.socket, env: int, leaving: threading.Event) -> None:
+    def __init__(
+        self, connection: socket.socket, greeting: wire.Message, leaving: threading.Event
+    ) -> None:
         self._connection = connection
         self._leaving = leaving
         self._lost = threading.Event()
         self._sending = threading.Lock()
         self._assignments: queue.Queue[wire.Message | None] = queue.Queue()
-        connection.sendall(wire.encode("hello", env=env))
+        connection.sendall(wire.encode("hello", **greeting))
         for task in (self._listen, self._beat):
             threading.Thread(target=task, daemon=True).start()
 
     @classmethod
-    def dial(cls, link: Path, env: int, leaving: threading.Event) -> Control | None:
+    def dial(cls, link: Path, greeting: wire.Message, leaving: threading.Event) -> Control | None:
         """Gives up after the lease, so that a warden does not outlive a lost supervisor."""
         deadline = time.monotonic() + wire.LEASE_SECONDS
         while time.monotonic() < deadline and not leaving.wait(0.05):
             with suppress(OSError):
-                return cls(wire.connect(str(link / wire.WARDENS_SOCKET)), env, leaving)
+                return cls(wire.connect(str(link / wire.WARDENS_SOCKET)), greeting, leaving)
         return None
 
     def __enter__(self) -> Control:

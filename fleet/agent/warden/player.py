@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from fleet.agent import processes
 from fleet.agent.warden.view import View
 
 # A proxy would capture the player's call to localhost. The rest would lead out of its HOME.
@@ -49,9 +50,7 @@ class Player:
             stderr=output,
             start_new_session=True,
         )
-        # When memory runs out, the kernel should take the player and leave its witness.
-        with suppress(OSError):
-            Path(f"/proc/{self._process.pid}/oom_score_adj").write_text("1000")
+        processes.offer_to_oom_killer(self._process.pid, 1000)
 
     def wait(self, seconds: float) -> int | None:
         """The return code, negative for a signal; None if it still runs."""

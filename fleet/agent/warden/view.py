@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from fleet.agent.job import EMPTY_FOLDER_MARK
 from fleet.agent.scratch import remove_tree
 
 # A game never rewrites these, so a link serves and costs nothing.
@@ -38,7 +39,7 @@ class View:
         for parent, _, names in os.walk(root):
             target = self.build / Path(parent).relative_to(root)
             target.mkdir(exist_ok=True)
-            for name in names:
+            for name in set(names) - {EMPTY_FOLDER_MARK}:
                 self._place(Path(parent, name), target / name)
 
     def written(self) -> Iterator[tuple[str, Path]]:

@@ -8,7 +8,7 @@ from fleet.runtimes.choice import choose_runtime
 def main(parser: Parser, words: list[str]) -> int:
     output = Output()
     given = parse_training(parser, words, output)
-    request = given.request()
+    request = given.request(to_run=False)
     runtime = choose_runtime(request.settings.runtime, output)
     prepared = runtime.prepare(announced_plan(request, runtime.facts(), output))
     output.note("Built." if prepared.built else "Nothing has changed: everything was reused.")
