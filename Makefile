@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # Two at a time: much of a run's start-up keeps only one core busy.
-PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 .PHONY: demo test test-all lint locks
 
@@ -18,9 +18,11 @@ lint: .venv/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
+	PATH="$(CURDIR)/$(BIN):$$PATH" ansible-lint --offline --profile production ansible
 
 locks: .venv/ready
 	$(BIN)/python scripts/lock.py $(basename $(notdir $(wildcard images/intents/*.yaml)))
+	$(BIN)/python scripts/lock_kits.py
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -17,6 +17,7 @@ from fleet.errors import InputError
 class File:
     source: Path | bytes
     executable: bool = False
+    known_digest: str | None = None
 
     @property
     def mode(self) -> int:
@@ -39,11 +40,24 @@ class File:
 
     @cached_property
     def digest(self) -> str:
-        digest = hashlib.sha256()
+        if self.known_digest:
+            return self.known_digest
         with self.open() as stream:
-            while chunk := stream.read(1 << 20):
-                digest.update(chunk)
-        return digest.hexdigest()
+            return _digest(stream, self.size)
+
+
+def digest_of(path: Path, length: int | None = None) -> str:
+    """The SHA-256 of a file, or of its start."""
+    with path.open("rb") as stream:
+        return _digest(stream, path.stat().st_size if length is None else length)
+
+
+def _digest(stream: IO[bytes], length: int) -> str:
+    digest = hashlib.sha256()
+    while length and (chunk := stream.read(min(length, 1 << 20))):
+        digest.update(chunk)
+        length -= len(chunk)
+    return digest.hexdigest()
 
 
 FileSet = Mapping[str, File]

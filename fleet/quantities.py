@@ -3,8 +3,12 @@
 import re
 from collections.abc import Callable
 
+from fleet.agent.job import SEED_BLOCK
+
 _NUMBER = r"([0-9]{1,15}(?:\.[0-9]{0,15})?|\.[0-9]{1,15})"
 MOST_ENVS = 1024
+# Each seed owns a block of player seeds, and those are 31 bits.
+HIGHEST_SEED = 2**31 // SEED_BLOCK - 1
 
 
 def size(text: str) -> int:
@@ -59,6 +63,26 @@ def one_of(*words: str) -> Callable[[str], str]:
         return text.strip().lower()
 
     return convert
+
+
+def gpus(text: str) -> str:
+    word = text.replace(" ", "").lower()
+    if not re.fullmatch(r"all|none|[0-9]{1,3}(,[0-9]{1,3})*", word):
+        raise ValueError("all, none, or numbers as nvidia-smi shows them, such as 0,1")
+    return word if word.isalpha() else ",".join(dict.fromkeys(str(int(n)) for n in word.split(",")))
+
+
+def seeds(text: str) -> list[int]:
+    numbers = [whole_number(0, HIGHEST_SEED)(word) for word in text.split(",")]
+    if len(set(numbers)) != len(numbers) or len(numbers) > 64:
+        raise ValueError("up to 64 different numbers, such as 1,2,3")
+    return numbers
+
+
+def address(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9.-]{0,252}", text):
+        raise ValueError("a host's name or IPv4 address")
+    return text
 
 
 def image_name(text: str) -> str:

@@ -5,6 +5,9 @@ from typing import Protocol
 
 
 class Reporter(Protocol):
+    def about(self, name: str) -> "Reporter":
+        """One for work that goes on beside other work, such as on one of several hosts."""
+
     def note(self, text: str) -> None: ...
 
     def warn(self, text: str) -> None: ...

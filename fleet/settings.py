@@ -1,11 +1,13 @@
 """Fleet's own settings. One table gives the flags, the keys of fleet.yaml, and their help."""
 
+import os
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from fleet import quantities as read
 from fleet.errors import InputError
+from fleet.hosts.address import Host
 
 
 @dataclass(frozen=True)
@@ -44,16 +46,17 @@ class Settings:
     )
     graphics: str = _setting(
         "auto",
-        read.one_of("auto", "none", "xvfb"),
+        read.one_of("auto", "none", "xvfb", "gpu"),
         "auto",
-        "none, xvfb (cameras need it), or auto: xvfb unless --no-graphics",
+        "none; for cameras, xvfb or gpu; or auto: xvfb unless --no-graphics",
     )
     variant: str = _setting(
         "auto",
-        read.one_of("auto", "cpu", "cuda"),
+        read.one_of("auto", "cpu", "cuda", "cuda124"),
         "auto",
-        "the trainer's torch: cpu, cuda, or auto: cuda when there is a GPU",
+        "the trainer's torch: cpu, cuda, cuda124, or auto: what suits the GPU",
     )
+    gpus: str = _setting("all", read.gpus, "0,1", "which GPUs to use: all, none or their numbers")
     base_image: str | None = _setting(
         None, read.image_name, "debian:bookworm-slim", "the Debian image to build on"
     )
@@ -71,9 +74,31 @@ class Settings:
     keep_files: int = _setting(
         32 << 20, read.size, "32m", "cap on the game's own files kept of each attempt (32m)"
     )
+    ssh_config: str | None = _setting(
+        None, read.line, "ssh_config", "an SSH config in place of your own", is_path=True
+    )
+    identity: str | None = _setting(
+        None, read.line, "~/.ssh/gpubox", "the private key for the hosts", is_path=True
+    )
+    host_dir: str | None = _setting(
+        None, read.line, "~/.mlagents-fleet", "where a host keeps Fleet's runs and caches"
+    )
+    link_port: int | None = _setting(
+        None, read.whole_number(1024, 65535), "7005", "the port by which hosts reach the first"
+    )
+    hosts: tuple[Host, ...] = ()
+
+    def reaching(self, host: Host) -> Host:
+        """The host, with the settings for all hosts where it has none of its own."""
+        config, identity = (
+            path and os.path.abspath(os.path.expanduser(path))
+            for path in (host.ssh_config or self.ssh_config, host.identity or self.identity)
+        )
+        return replace(host, ssh_config=config, identity=identity, dir=host.dir or self.host_dir)
 
 
-ABOUT: dict[str, About] = {it.name: it.metadata["about"] for it in fields(Settings)}
+ABOUT: dict[str, About] = {it.name: it.metadata["about"] for it in fields(Settings) if it.metadata}
+HOST_SETTINGS = ("ssh_config", "identity", "host_dir")
 
 
 def flag(name: str) -> str:

@@ -8,38 +8,78 @@ from typing import Any
 import yaml
 
 from fleet.errors import InputError
-from fleet.quantities import whole_number
-from fleet.settings import ABOUT, converted
+from fleet.hosts.address import Host, checked_name
+from fleet.quantities import MOST_ENVS, address, line, whole_number
+from fleet.settings import ABOUT, About, converted
 from fleet.yaml_files import read_nodes
 
 NAME = "fleet.yaml"
 FORMAT = 1
 _NULL = "tag:yaml.org,2002:null"
+_HOST_KEYS = {
+    "host": About(line, "", ""),
+    "envs": About(whole_number(0, MOST_ENVS), "", ""),
+    "address": About(address, "", ""),
+    "dir": ABOUT["host_dir"],
+    "identity": ABOUT["identity"],
+}
+_HOSTS_EXAMPLE = """
+# Where to train. The first host has the trainer; environments are spread by core count.
+# hosts:
+#   - gpubox
+#   - host: me@other:2222
+#     envs: 2
+"""
+
+Entries = dict[str, tuple[str, yaml.Node]]
 
 
 def read_settings(path: Path) -> dict[str, Any]:
     """The settings that the file gives. Its paths count from its own folder."""
     tree = read_nodes(path, "settings file")
-    entries: dict[str, tuple[str, yaml.Node]] = {}
-    for key, value in tree.value if tree else []:
+    entries = _entries(tree, path) if tree else {}
+    # First, since a later format may have keys that this one lacks.
+    if "format" in entries:
+        _check_format(*entries.pop("format"))
+    hosts = {"hosts": _hosts(*entries.pop("hosts"), path)} if "hosts" in entries else {}
+    return _values(entries, ABOUT, path) | hosts
+
+
+def _entries(mapping: yaml.MappingNode, path: Path) -> Entries:
+    entries: Entries = {}
+    for key, value in mapping.value:
         name = str(key.value).strip().lower().replace("-", "_")
         where = f"{path}, line {key.start_mark.line + 1}: {name[:80]}"
         if name in entries:
             raise InputError(f"{where} is given twice.", "Keep one of the two lines.")
         entries[name] = (where, value)
-    # First, since a later format may have keys that this one lacks.
-    if "format" in entries:
-        _check_format(*entries.pop("format"))
-    settings = {}
-    for name, (where, value) in entries.items():
-        if name not in ABOUT:
-            raise InputError(f"{where} is not a setting of Fleet's.", _suggestion(name))
-        if value.tag != _NULL:
-            settings[name] = converted(ABOUT[name].convert, _text(where, value), where)
-            if ABOUT[name].is_path:
-                written = os.path.expanduser(settings[name].replace("\\", "/"))
-                settings[name] = str(path.parent / written)
-    return settings
+    return entries
+
+
+def _values(entries: Entries, known: dict[str, About], path: Path) -> dict[str, Any]:
+    values = {}
+    for name, (where, node) in entries.items():
+        if name not in known:
+            raise InputError(f"{where} is not a setting of Fleet's.", _suggestion(name, known))
+        if node.tag != _NULL:
+            values[name] = converted(known[name].convert, _text(where, node), where)
+            if known[name].is_path:
+                written = os.path.expanduser(values[name].replace("\\", "/"))
+                values[name] = str(path.parent / written)
+    return values
+
+
+def _hosts(where: str, node: yaml.Node, path: Path) -> tuple[Host, ...]:
+    hosts = []
+    for item in node.value if isinstance(node, yaml.SequenceNode) else [node]:
+        if isinstance(item, yaml.MappingNode):
+            values = _values(_entries(item, path), _HOST_KEYS, path)
+            if "host" not in values:
+                raise InputError(f"{where} has an entry with no `host`.", "Add `host: NAME` to it.")
+            hosts.append(Host(checked_name(values.pop("host")), **values))
+        elif item.tag != _NULL:
+            hosts.append(Host(checked_name(_text(where, item))))
+    return tuple(hosts)
 
 
 def starter_text(found: dict[str, str]) -> str:
@@ -51,7 +91,7 @@ def starter_text(found: dict[str, str]) -> str:
             lines.append(yaml.safe_dump({name: found[name]}, allow_unicode=True).rstrip())
         else:
             lines.append(f"# {name}: {about.example}")
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, _HOSTS_EXAMPLE])
 
 
 def _text(where: str, node: yaml.Node) -> str:
@@ -68,8 +108,8 @@ def _check_format(where: str, node: yaml.Node) -> None:
         raise InputError(f"{where} is that of a newer Fleet.", "Upgrade mlagents-fleet.")
 
 
-def _suggestion(name: str) -> str:
+def _suggestion(name: str, known: dict[str, About]) -> str:
     if name in ("behaviors", "default_settings", "env_settings", "default"):
         return "That belongs in the trainer config, a file of its own."
-    close = difflib.get_close_matches(name, ABOUT, n=1)
-    return f"Did you mean {close[0]}?" if close else f"The settings are: {', '.join(ABOUT)}."
+    close = difflib.get_close_matches(name, [*known, "hosts"], n=1)
+    return f"Did you mean {close[0]}?" if close else f"The settings are: {', '.join(known)}."

@@ -10,11 +10,16 @@ from typing import Any
 JOB_FILE = "job.json"
 # Builds travel as lists of files, so this file stands for a folder that has none.
 EMPTY_FOLDER_MARK = ".fleet-empty"
+# Names the folder of an Xvfb that is not the system's.
+GRAPHICS_VARIABLE = "FLEET_GRAPHICS"
+SYSTEMD_CORES = "/var/lib/systemd/coredump"
 # The exit code of the supervisor for each state in which a run can end.
 EXIT_CODES = {"finished": 0, "failed": 1, "refused": 2, "stopped": 4}
 # How long a trainer that was asked to stop may take over its last update and its save.
 SAVE_SECONDS = 600
 MOST_WARDEN_RESTARTS = 20
+# How many player seeds a run has when it must share none with another.
+SEED_BLOCK = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,9 @@ class Job:
     original_paths: dict[str, str]
     may_exist: bool
     num_envs: int
-    xvfb: bool
+    graphics: str
+    # The start of that block, or None for mlagents-learn's own seeds.
+    first_player_seed: int | None
     start_timeout: float
     hang_timeout: float
     # As in mlagents-learn, -1 means no limit.

@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 from fleet.agent import processes
-from fleet.agent.job import MOST_WARDEN_RESTARTS, Job
+from fleet.agent.job import MOST_WARDEN_RESTARTS
 from fleet.agent.scratch import remove_tree
 
 
@@ -27,31 +27,44 @@ def start(module: str, *arguments: object) -> subprocess.Popen[bytes]:
     )
 
 
-def keep(inputs: Path, run: Path, executable: Path, scratch: Path, link: Path) -> int:
+def keep(given: argparse.Namespace, link: Path) -> int:
     def start_warden(env: int) -> subprocess.Popen[bytes]:
-        places = ("--link", link, "--scratch", scratch / str(env), "--executable", executable)
-        return start("warden", "--env", env, *places, "--any-port")
+        places = ("--link", link, "--scratch", given.scratch / str(env))
+        return start(
+            "warden", "--env", env, *places, "--executable", given.executable, "--any-port"
+        )
 
-    supervisor = start("supervisor", "--inputs", inputs, "--run", run, "--link", link)
+    # The first lasts as long as this machine's part of the run.
+    others = []
+    if given.run:
+        others.append(
+            start("supervisor", "--inputs", given.inputs, "--run", given.run, "--link", link)
+        )
+    if given.gateway:
+        others.append(start("gateway", "--link", link, *given.gateway))
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: supervisor.send_signal(signal.SIGINT))
-    wardens = [start_warden(env) for env in range(Job.load(inputs).num_envs)]
-    restarts = [0] * len(wardens)
-    while supervisor.poll() is None:
-        for env, warden in enumerate(wardens):
+        signal.signal(number, lambda *_: others[0].send_signal(signal.SIGINT))
+    wardens = {env: start_warden(env) for env in given.envs}
+    restarts = dict.fromkeys(wardens, 0)
+    while others[0].poll() is None:
+        for env, warden in wardens.items():
             if warden.poll() and restarts[env] < MOST_WARDEN_RESTARTS:
                 # Its player and display have become this process's children.
-                processes.kill_descendants([child.pid for child in [supervisor, *wardens]])
+                processes.kill_descendants([child.pid for child in [*others, *wardens.values()]])
                 restarts[env] += 1
                 wardens[env] = start_warden(env)
         time.sleep(0.1)
-    return supervisor.returncode
+    return others[0].returncode
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("--inputs", "--run", "--executable", "--scratch"):
+    for name in ("--executable", "--scratch"):
         parser.add_argument(name, type=Path, required=True)
+    for name in ("--inputs", "--run"):
+        parser.add_argument(name, type=Path, help="for the supervisor, if it runs here")
+    parser.add_argument("--envs", type=int, nargs="*", required=True)
+    parser.add_argument("--gateway", nargs=argparse.REMAINDER, help="its arguments, if needed")
     given = parser.parse_args()
     processes.adopt_orphans()
     # A socket's path holds about 100 bytes, so this cannot lie under a long TMPDIR.
@@ -60,7 +73,7 @@ def main() -> int:
     os.environ["TMPDIR"] = str(link)
     Path("link").symlink_to(link)  # For whoever clears up if this process is killed.
     try:
-        return keep(given.inputs, given.run, given.executable, given.scratch, link)
+        return keep(given, link)
     finally:
         processes.kill_descendants()
         for folder in (link, given.scratch):

@@ -12,10 +12,14 @@ _MOST_ENVS_LISTED = 12
 _BAR = 20
 
 
-def short_path(path: Path) -> str:
+def place_of(status: Status, name: str = "") -> str:
+    """Where the run, or one of its files, is."""
+    path = status.path_of(name).rstrip("/")
+    if status.host:
+        return f"{status.host}:{path}"
     with suppress(ValueError):
-        return os.fspath(path.relative_to(Path.cwd().resolve()))
-    return os.fspath(path)
+        return os.fspath(Path(path).relative_to(Path.cwd().resolve()))
+    return path
 
 
 def progress_lines(status: Status) -> list[str]:
@@ -26,11 +30,11 @@ def progress_lines(status: Status) -> list[str]:
 
 def outcome_lines(status: Status) -> list[str]:
     """What the run has left, and where."""
-    lines = [f"Results: {short_path(status.folder.path)}"]
-    lines += [f"Model:   {short_path(path)}" for path in status.folder.models()]
-    if cores := status.cores():
+    lines = [f"Results: {place_of(status)}"]
+    lines += [f"Model:   {place_of(status, name)}" for name in status.models]
+    if cores := status.cores:
         more = f" and {len(cores) - 1} more" if len(cores) > 1 else ""
-        lines.append(f"Core:    {short_path(cores[0])}{more}")
+        lines.append(f"Core:    {place_of(status, cores[0])}{more}")
     return lines
 
 

@@ -16,12 +16,14 @@ VERBS = {
     "sample": "Write the sample build",
     "init": "Write a fleet.yaml",
     "train": "Train a build; takes every mlagents-learn argument",
+    "provision": "Install Docker, NVIDIA's software and core capture on hosts",
+    "push": "Send a build to hosts, and ready its images there",
     "status": "Show one run, or list them all",
     "logs": "Print the trainer's or a player's log",
     "attach": "Watch a run's progress",
     "stop": "Stop a run, saving a checkpoint and the model",
-    "collect": "Show where a run's results are, or copy them",
-    "rm": "Remove a run's containers and forget it; its results stay",
+    "collect": "Bring a run's results from its host, or copy them",
+    "rm": "Remove a run from its host and forget it; results here stay",
     "prune": "Free the disk of unused images and caches",
     "releases": "List the ML-Agents releases",
     "build": "Build a run's images without training",
@@ -53,7 +55,7 @@ def _dispatch(words: list[str]) -> int:
     if verb == "--version":
         print(f"mlagents-fleet {__version__}")
     elif verb in ("-h", "--help", "help"):
-        listing = "\n".join(f"  {name:<10}{summary}" for name, summary in VERBS.items())
+        listing = "\n".join(f"  {name:<11}{summary}" for name, summary in VERBS.items())
         print(f"usage: fleet COMMAND [ARGUMENTS]\n\n{listing}\n\nEach command has --help.")
     elif verb in VERBS:
         # Imported only now, so that the help is quick.

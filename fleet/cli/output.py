@@ -3,12 +3,14 @@
 import json
 import re
 import sys
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from rich.console import Console
-from rich.status import Status
+from rich.console import Console, Group
+from rich.live import Live
+from rich.spinner import Spinner
 from rich.text import Text
 
 # Without a terminal, a slow step shows a line of its output this often.
@@ -30,19 +32,51 @@ def aligned(rows: Sequence[Sequence[object]]) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 
 
-class Output:
+class _Screen:
+    """The foot of the terminal, with a line for each step that is under way."""
+
     def __init__(self) -> None:
         self.console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
-        self._title = ""
-        self._spinner: Status | None = None
+        self._spinners: list[Spinner] = []
+        self._changing = threading.Lock()
+        self._live = Live(console=self.console, transient=True, get_renderable=self._lines)
+
+    def _lines(self) -> Group:
+        return Group(*self._spinners)
+
+    @contextmanager
+    def spinner(self, title: str) -> Iterator[Spinner]:
+        spinner = Spinner("dots", Text(title))
+        with self._changing:
+            self._spinners.append(spinner)
+            self._live.start()
+        try:
+            yield spinner
+        finally:
+            with self._changing:
+                self._spinners.remove(spinner)
+                if not self._spinners:
+                    self._live.stop()
+
+
+class Output:
+    def __init__(self, prefix: str = "", screen: _Screen | None = None) -> None:
+        self._prefix = prefix
+        self._screen = screen or _Screen()
+        self.console = self._screen.console
+        self._steps: list[tuple[str, Spinner]] = []
         self._last_shown = 0.0
 
     @property
     def interactive(self) -> bool:
         return sys.stderr.isatty() and not self.console.is_dumb_terminal
 
+    def about(self, name: str) -> "Output":
+        return Output(f"{name}: ", self._screen)
+
     def note(self, text: str, style: str = "") -> None:
-        self.console.print(Text(plain(text), style))
+        lines = plain(text).split("\n")
+        self.console.print(Text("\n".join(self._prefix + line for line in lines), style))
 
     def warn(self, text: str) -> None:
         self.note(f"Warning: {text}", "yellow")
@@ -54,20 +88,24 @@ class Output:
     @contextmanager
     def step(self, title: str) -> Iterator[None]:
         began = self._last_shown = time.monotonic()
-        self._title = plain(title)
-        if self.interactive:
-            with self.console.status(Text(self._title)) as self._spinner:
-                yield
-            self.note(f"{title} ({time.monotonic() - began:.0f} s)")
-        else:
+        if not self.interactive:
             self.note(f"{title} ...")
             yield
+            return
+        with self._screen.spinner(plain(self._prefix + title)) as spinner:
+            self._steps.append((plain(self._prefix + title), spinner))
+            try:
+                yield
+            finally:
+                self._steps.pop()
+        self.note(f"{title} ({time.monotonic() - began:.0f} s)")
 
     def detail(self, text: str) -> None:
-        if self._spinner:
-            line = Text.assemble(self._title, "  ", (plain(text), "dim"))
+        if self._steps:
+            title, spinner = self._steps[-1]
+            line = Text.assemble(title, "  ", (plain(text), "dim"))
             line.truncate(self.console.width - 3, overflow="ellipsis")
-            self._spinner.update(line)
+            spinner.update(text=line)
         elif time.monotonic() - self._last_shown > _DETAIL_SECONDS:
             self._last_shown = time.monotonic()
             self.note(f"  {text[:120]}")

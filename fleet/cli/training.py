@@ -1,97 +1,92 @@
 """The steps of `fleet train`, which `fleet demo` shares."""
 
 import shlex
-import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 
-from fleet.agent.run_folder import RunFolder
+from fleet import quantities
+from fleet.cli.interrupts import Stopper
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
+from fleet.cli.places import announce, place_for
+from fleet.cli.run_arguments import AnyRun
 from fleet.cli.training_arguments import TrainingArguments
-from fleet.cli.watching import Watcher, report_end
-from fleet.errors import ExitCode
-from fleet.runs.launch import check_run_folder, launch
-from fleet.runs.plan import HostFacts, Plan, make_plan
+from fleet.cli.watching import Watcher, report_end, tensorboard_if, watch
+from fleet.errors import ExitCode, InputError
+from fleet.hosts.pool import Connections
 from fleet.runs.request import Request
-from fleet.runs.run import Run
-from fleet.runtimes.choice import choose_runtime
-
-# One impatient extra Ctrl-C must not cost the model.
-_INTERRUPTS_TO_KILL = 3
+from fleet.runs.seeding import for_seed, seed_arguments
+from fleet.runs.status import Status
+from fleet.settings import converted
 
 
-def add_detach(parser: Parser) -> None:
-    parser.add_argument("--detach", action="store_true", help="return once the run has started")
-
-
-def announced_plan(request: Request, host: HostFacts, output: Output) -> Plan:
-    plan = make_plan(request, host)
-    build = f"{request.executable.name}: " if request.executable else ""
-    output.note(
-        f"{build}{request.release.name}, mlagents {plan.lock.mlagents} "
-        f"({plan.lock.variant}), graphics {'xvfb' if plan.xvfb else 'none'}, {host.runtime} runtime"
-    )
-    for warning in plan.warnings:
-        output.warn(warning)
-    return plan
+def add_training_options(parser: Parser) -> None:
+    parser.add_argument("--seeds", metavar="1,2,3", help="one run for each, as RUN/seed-N")
+    how = parser.add_mutually_exclusive_group()
+    how.add_argument("--detach", action="store_true", help="return once the run has started")
+    how.add_argument("--tensorboard", action="store_true", help="serve it on localhost meanwhile")
 
 
 def train(given: TrainingArguments, output: Output) -> int:
+    seeds = converted(quantities.seeds, given.own.seeds, "--seeds") if given.own.seeds else []
+    requests = _requests(given, seeds)
+    with Connections(output) as connections:
+        place = place_for(given.settings, connections)
+        for request in requests:
+            place.check(request)
+        each = [place.plans(request) for request in requests]
+        for turn, seed in enumerate(seeds):
+            each[turn][0] = for_seed(each[turn][0], seed, turn)
+        announce(each[0], output)
+        place.prepare(each[0])
+        with Stopper(output) as stopper:
+            for plans in each:
+                if not stopper.runs or not stopper.interrupted:
+                    stopper.runs.append(place.launch(plans))
+            if given.own.detach and not stopper.interrupted:
+                statuses = _detach(stopper.runs, output)
+            else:
+                statuses = _follow(stopper, output, given.own.tensorboard, bool(seeds))
+        statuses = [
+            status if status.active else run.brought_home(status)
+            for run, status in zip(stopper.runs, statuses, strict=True)
+        ]
+    return _report(statuses, output, given.own.json, as_list=bool(seeds))
+
+
+def _requests(given: TrainingArguments, seeds: Sequence[int]) -> list[Request]:
     request = given.request()
-    check_run_folder(request, output)
-    runtime = choose_runtime(request.settings.runtime, output)
-    plan = announced_plan(request, runtime.facts(), output)
-    prepared = runtime.prepare(plan)
-    watcher = Watcher(RunFolder(request.folder), output)
-    with _counted_interrupts() as interrupts:
-        run = launch(plan, runtime, prepared, output)
-        if given.own.detach and not interrupts:
-            _report_detached(run, output, given.own.json)
-            return ExitCode.FINISHED
-        status = watcher.watch(run, _Stopper(run, interrupts, output).act)
-    report_end(status, output, given.own.json)
-    return status.exit_code
+    if not seeds:
+        return [request]
+    if any(word.startswith("--seed=") for word in request.arguments):
+        raise InputError("--seeds and --seed conflict.", "Keep one of the two.")
+    if len(seeds) > 1 and given.settings.link_port and len(given.settings.hosts) > 1:
+        raise InputError("Several runs cannot share one --link-port.", "Start them one by one.")
+    return [given.request(seed_arguments(request.choices.run_id, seed)) for seed in seeds]
 
 
-@contextmanager
-def _counted_interrupts() -> Iterator[list[int]]:
-    received: list[int] = []
-    before = {
-        number: signal.signal(number, lambda got, _: received.append(got))
-        for number in (signal.SIGINT, signal.SIGTERM)
-    }
-    try:
-        yield received
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+def _detach(runs: Sequence[AnyRun], output: Output) -> list[Status]:
+    statuses = [run.status() for run in runs]
+    for name in (shlex.quote(status.run_id) for status in statuses):
+        output.note(f"Started. Watch with `fleet attach {name}`; end with `fleet stop {name}`.")
+    return statuses
 
 
-class _Stopper:
-    def __init__(self, run: Run, interrupts: list[int], output: Output) -> None:
-        self._run = run
-        self._interrupts = interrupts
-        self._output = output
-        self._answered = 0
-
-    def act(self) -> None:
-        count = len(self._interrupts)
-        if count == self._answered:
-            return
-        if not self._answered:
-            self._output.note("Stopping: saving a checkpoint and the model.", "bold")
-            self._run.ask_to_stop()
-        elif count < _INTERRUPTS_TO_KILL:
-            self._output.note("Still saving. Press Ctrl-C once more to end it without saving.")
-        else:
-            self._run.kill()
-        self._answered = count
+def _follow(stopper: Stopper, output: Output, tensorboard: bool, grouped: bool) -> list[Status]:
+    watchers = [
+        Watcher(run, output.about(run.folder.name) if grouped else output, from_launch=True)
+        for run in stopper.runs
+    ]
+    with tensorboard_if(tensorboard, stopper.runs[0], output, levels_up=grouped):
+        watch(watchers, output, stopper.act)
+    return [watcher.status for watcher in watchers]
 
 
-def _report_detached(run: Run, output: Output, as_json: bool) -> None:
-    status = run.status()
-    name = shlex.quote(status.run_id)
-    output.note(f"Started. Watch it with `fleet attach {name}`; end it with `fleet stop {name}`.")
+def _report(statuses: list[Status], output: Output, as_json: bool, *, as_list: bool) -> int:
+    ended = [status for status in statuses if not status.active]
+    for status in ended:
+        report_end(status, output)
     if as_json:
-        print_json(status.as_json())
+        documents = [status.as_json() for status in statuses]
+        print_json(documents if as_list else documents[0])
+    codes = {status.exit_code for status in ended}
+    return ExitCode.FAILED if ExitCode.FAILED in codes else max(codes, default=ExitCode.FINISHED)

@@ -1,16 +1,16 @@
-"""The arguments that `train`, `demo`, `build` and `render` share."""
+"""The arguments that `train`, `demo`, `build`, `push` and `render` share."""
 
 import argparse
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from fleet import __version__, settings_file
+from fleet import __version__
 from fleet.cli.output import Output
 from fleet.cli.parser import Parser
+from fleet.cli.settings_arguments import add_settings, read_settings
 from fleet.releases.options import split_env_args
 from fleet.runs.request import Request, read_request
-from fleet.settings import ABOUT, Settings, converted, flag
+from fleet.settings import ABOUT, Settings, flag
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,8 @@ class TrainingArguments:
     for_trainer: list[str]
     env_args: list[str] | None
 
-    def request(self, *, to_run: bool = True) -> Request:
-        return read_request(self.settings, self.for_trainer, self.env_args, to_run=to_run)
+    def request(self, more: Sequence[str] = (), *, to_run: bool = True) -> Request:
+        return read_request(self.settings, [*self.for_trainer, *more], self.env_args, to_run=to_run)
 
 
 def parse_training(
@@ -33,29 +33,16 @@ def parse_training(
         "--force, --initialize-from and --no-graphics. --env-args takes the rest of the line."
     )
     parser.add_argument("--version", action="version", version=f"mlagents-fleet {__version__}")
-    parser.add_argument("--settings", metavar="FILE", help="in place of ./fleet.yaml")
-    for name, about in ABOUT.items():
-        if isinstance(getattr(Settings, name), bool):
-            parser.add_argument(flag(name), action=argparse.BooleanOptionalAction, help=about.help)
-        elif not about.file_only:
-            parser.add_argument(flag(name), metavar="VALUE", help=about.help)
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--host", action="append", default=[], help="may be given several times")
+    where.add_argument("--local", action="store_true", help="ignore the hosts in fleet.yaml")
+    add_settings(parser, ABOUT)
     before, env_args = split_env_args(words)
     own, for_trainer = parser.parse_known_args(before)
     ours = {flag(name) for name in [*vars(own), "run_id", "num_envs", "resume", "no_graphics"]}
     if late := [word for word in env_args or [] if word.partition("=")[0] in ours]:
         output.warn(f"{late[0]} comes after --env-args, so it goes to the player, not to Fleet.")
-    settings = Settings(**(_from_file(own.settings, find_file) | _from_flags(own)))
-    return TrainingArguments(own, settings, for_trainer, env_args)
-
-
-def _from_file(chosen: str | None, find_file: bool) -> dict[str, Any]:
-    path = Path(chosen or settings_file.NAME)
-    return settings_file.read_settings(path) if chosen or (find_file and path.exists()) else {}
-
-
-def _from_flags(own: argparse.Namespace) -> dict[str, Any]:
-    return {
-        name: converted(about.convert, str(value), flag(name))
-        for name, about in ABOUT.items()
-        if (value := getattr(own, name, None)) is not None
-    }
+    settings = read_settings(own, own.host, find_file=find_file)
+    return TrainingArguments(
+        own, replace(settings, hosts=()) if own.local else settings, for_trainer, env_args
+    )

@@ -1,65 +1,107 @@
-"""Follows a run until it ends: its log, its events and, on a terminal, its progress."""
+"""Follows runs until they end: their logs, their events and, on a terminal, their progress."""
 
 import json
+import re
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
 
 from rich.live import Live
 from rich.text import Text
 
-from fleet.agent.run_folder import RunFolder
 from fleet.cli.describing import cause_lines, event_line, outcome_lines, progress_lines
-from fleet.cli.output import Output, plain, print_json
-from fleet.runs.run import Run
+from fleet.cli.output import Output, plain
+from fleet.cli.run_arguments import AnyRun
 from fleet.runs.status import Status
 from fleet.runs.tail import Tail
 
 _POLL_SECONDS = 0.3
+_SOFTWARE_RENDERER = re.compile(r"llvmpipe|softpipe|lavapipe|swiftshader|software", re.IGNORECASE)
 
 
 class Watcher:
-    """Shows only what is written after it was made."""
-
-    def __init__(self, folder: RunFolder, output: Output) -> None:
+    def __init__(self, run: AnyRun, output: Output, *, from_launch: bool) -> None:
+        """Shows what was written since the run's last start, or else only what is to come."""
+        self.run = run
+        self.status = run.status()
         self._output = output
-        self._log = Tail(folder.trainer_log, from_end=True)
-        self._events = Tail(folder.events, from_end=True)
+        self._renderers: set[str] = set()
+        offsets = self.status.record.get("offsets", {}) if from_launch else {}
+        self._log, self._events = (
+            Tail(
+                run.read,
+                f"fleet/{name}",
+                offsets[name] if name in offsets else run.size(f"fleet/{name}"),
+            )
+            for name in ("trainer.log", "events.jsonl")
+        )
 
-    def watch(self, run: Run, between_polls: Callable[[], None] = lambda: None) -> Status:
-        live = Live(console=self._output.console, transient=True, auto_refresh=False)
-        if self._output.interactive:
-            live.start()
-        try:
-            while True:
-                status = run.status()
-                self._show_news()
-                if not status.active:
-                    return status
-                if live.is_started:
-                    lines = [f"{status.run_id}: {status.state}", *progress_lines(status)]
-                    live.update(Text(plain("\n".join(lines))), refresh=True)
-                time.sleep(_POLL_SECONDS)
-                between_polls()
-        finally:
-            live.stop()
-
-    def _show_news(self) -> None:
+    def poll(self) -> None:
+        self.status = self.run.status()
         while lines := self._log.lines():
             self._output.note("\n".join(lines))
+            if self.status.active:
+                break
         for line in self._events.lines():
             with suppress(ValueError, KeyError):
-                if text := event_line(json.loads(line)):
-                    self._output.warn(text)
+                self._show(json.loads(line))
+
+    def _show(self, event: dict[str, Any]) -> None:
+        if text := event_line(event):
+            self._output.warn(text)
+        renderer = event.get("renderer")
+        if renderer and renderer not in self._renderers:
+            self._renderers.add(renderer)
+            wants_gpu = self.status.record["plan"]["graphics"] == "gpu"
+            if wants_gpu and _SOFTWARE_RENDERER.search(renderer):
+                self._output.warn(f"Despite --graphics gpu, players render in software: {renderer}")
+            else:
+                self._output.note(f"Players render with {renderer}")
 
 
-def report_end(status: Status, output: Output, as_json: bool) -> None:
-    output.note(f"\n{status.run_id}: {status.state}", "bold")
+def watch(
+    watchers: Sequence[Watcher], output: Output, between_polls: Callable[[], None] = lambda: None
+) -> None:
+    live = Live(console=output.console, transient=True, auto_refresh=False)
+    if output.interactive:
+        live.start()
+    going = list(watchers)
+    try:
+        while True:
+            for watcher in going:
+                watcher.poll()
+            if not (going := [watcher for watcher in going if watcher.status.active]):
+                return
+            if live.is_started:
+                statuses = [watcher.status for watcher in watchers]
+                lines = [line for it in statuses for line in [_heading(it), *progress_lines(it)]]
+                live.update(Text(plain("\n".join(lines))), refresh=True)
+            time.sleep(_POLL_SECONDS)
+            between_polls()
+    finally:
+        live.stop()
+
+
+@contextmanager
+def tensorboard_if(wanted: bool, run: AnyRun, output: Output, levels_up: int = 0) -> Iterator[None]:
+    if not wanted:
+        yield
+        return
+    with run.tensorboard(levels_up) as port:
+        output.note(f"TensorBoard: http://localhost:{port}/", "bold")
+        yield
+
+
+def report_end(status: Status, output: Output) -> None:
+    output.note(f"\n{_heading(status)}", "bold")
     for line in [*progress_lines(status), *outcome_lines(status)]:
         output.note(line)
     if lines := cause_lines(status):
         output.note("\n" + "\n".join(lines), "red" if status.state == "failed" else "")
     elif status.state == "stopped" and status.behaviors:
         output.note("To go on, repeat the command with --resume.")
-    if as_json:
-        print_json(status.as_json())
+
+
+def _heading(status: Status) -> str:
+    return f"{status.run_id}: {status.state}" + (f" on {status.host}" if status.host else "")

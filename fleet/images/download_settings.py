@@ -54,7 +54,7 @@ def ca_bundle() -> Path | None:
 
 def _ca_bundle(pip: dict[str, str]) -> Path | None:
     named = [*(os.environ.get(name) for name in _CA_VARIABLES), pip.get("cert")]
-    return next((Path(path) for path in named if path and os.path.isfile(path)), None)
+    return next((Path(path).absolute() for path in named if path and os.path.isfile(path)), None)
 
 
 def _pip_config() -> dict[str, str]:

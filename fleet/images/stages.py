@@ -18,6 +18,11 @@ class Base:
     id: str = ""
 
 
+# No image has this name. Images that were built on another machine are tagged as if built on it,
+# so that a host can tell their tags without having their base.
+PUSHED = Base(f"{REPOSITORY}/pushed")
+
+
 @dataclass(frozen=True, eq=False)
 class Stage:
     name: str

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from fleet.agent.run_folder import now, write_json
+from fleet.agent.run_folder import RunFolder, now, write_json
 from fleet.agent.scratch import remove_tree
 from fleet.runs.ownership import give_to_user
 from fleet.runs.records import Record
@@ -28,7 +28,7 @@ def clear(record: Record, runtime: Runtime, state: str, cause: str) -> None:
 
 
 def _write_ends(status: Status, state: str, cause: str) -> None:
-    folder, time = status.folder, now()
+    folder, time = RunFolder(Path(status.folder)), now()
     ending = {"state": state, "ended": time, "cause": cause, "fix": RESUME}
     write_json(folder.record, status.record | ending)
     event = {"time": time, "kind": f"run_{state}", "env": None, "attempt": None, "cause": cause}

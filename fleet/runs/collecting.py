@@ -3,26 +3,32 @@
 import shutil
 from pathlib import Path
 
+from fleet.agent.run_folder import RunFolder
 from fleet.errors import InputError
 from fleet.runs.ownership import give_to_user, make_folder
 from fleet.runs.status import Status
 
+# Ends the name of a file that is still being copied.
+PART = ".fleet-part"
+
 
 def copy_run(status: Status, results: Path) -> tuple[Path, int]:
     """Copies what is new or changed into `results`. Returns the folder and the count of files."""
-    source, target = status.folder.path, (results / status.run_id).resolve()
+    source, target = Path(status.folder), (results / status.run_id).resolve()
     if target == source:
         return target, 0
-    _check_target(status, results, target)
+    if target.is_relative_to(source) or not target.is_relative_to(results.resolve()):
+        raise InputError(f"Cannot copy the run to {target}.", "Choose a folder outside the run.")
+    check_target(status, target)
     make_folder(target)
     copied = 0
     # The record goes first, so that a copy that was cut short is known for what it is.
-    for path in dict.fromkeys([status.folder.record, *sorted(source.rglob("*"))]):
+    for path in dict.fromkeys([RunFolder(source).record, *sorted(source.rglob("*"))]):
         copy = target / path.relative_to(source)
         try:
             if path.is_file() and not path.name.startswith(".") and _differs(path, copy):
                 copy.parent.mkdir(parents=True, exist_ok=True)
-                draft = copy.with_name(".fleet-copy")
+                draft = copy.with_name(PART)
                 shutil.copy2(path, draft)
                 draft.replace(copy)
                 copied += 1
@@ -32,13 +38,16 @@ def copy_run(status: Status, results: Path) -> tuple[Path, int]:
     return target, copied
 
 
-def _check_target(status: Status, results: Path, target: Path) -> None:
-    if target.is_relative_to(status.folder.path) or not target.is_relative_to(results.resolve()):
-        raise InputError(f"Cannot copy the run to {target}.", "Choose a folder outside the run.")
-    launches = [it.get("launch") for it in [status.record, *status.record.get("earlier", [])]]
-    is_taken = target.exists() and any(target.iterdir())
-    if is_taken and Status.read(target).record.get("launch", "") not in launches:
-        raise InputError(f"{target} holds another run.", "Choose another folder with --to.")
+def check_target(status: Status, target: Path) -> None:
+    """The target must be empty, or an earlier copy of the same run."""
+    files = (path for path in target.rglob("*") if path.is_file())
+    if any(not path.name.endswith(PART) for path in files):
+        copied = Status.read(target).launches
+        if not copied or copied != status.launches[: len(copied)]:
+            raise InputError(
+                f"{target} holds another run, or a later state of this one.",
+                "Choose another folder with `fleet collect --to`.",
+            )
 
 
 def _differs(path: Path, copy: Path) -> bool:

@@ -13,7 +13,8 @@ def find_folder(run_id: str, results: Path, *, only_there: bool) -> Path:
     here = (results / checked_run_id(run_id)).resolve()
     if RunFolder(here).record.is_file() or record_of(here):
         return here
-    elsewhere = [it.folder for it in all_records() if it.run_id == run_id and not only_there]
+    known = [] if only_there else all_records()
+    elsewhere = [it.folder for it in known if it.run_id == run_id and it.has_trainer]
     if len(elsewhere) == 1:
         return Path(elsewhere[0])
     if elsewhere:
@@ -21,7 +22,10 @@ def find_folder(run_id: str, results: Path, *, only_there: bool) -> Path:
             f"Several runs are called {run_id}: {', '.join(elsewhere)}.",
             "Choose one with --results-dir.",
         )
-    raise InputError(f"There is no run called {run_id}.", "`fleet status` lists the runs.")
+    raise InputError(
+        f"There is no run called {run_id}.",
+        "`fleet status` lists the runs. For one started from another machine, add --host.",
+    )
 
 
 def all_folders(results: Path, *, only_there: bool) -> list[Path]:
@@ -29,7 +33,8 @@ def all_folders(results: Path, *, only_there: bool) -> list[Path]:
     started = [
         Path(record.folder)
         for record in all_records()
-        if (not record.cleared or Path(record.folder).is_dir())
+        if record.has_trainer
+        and (not record.cleared or Path(record.folder).is_dir())
         and (not only_there or Path(record.folder).is_relative_to(results.resolve()))
     ]
     return sorted({*here, *started})

@@ -8,6 +8,7 @@ from contextlib import suppress
 from fleet.agent.run_folder import RunFolder, read_json
 from fleet.errors import HostError, InputError
 from fleet.filesets import write_folder
+from fleet.locations import state_dir
 from fleet.reporting import Reporter
 from fleet.runs.clearing import clear
 from fleet.runs.ownership import give_to_user, make_folder
@@ -24,12 +25,22 @@ _SUPERVISOR_SECONDS = 120
 
 def check_run_folder(request: Request, reporter: Reporter) -> None:
     """Refuses what mlagents-learn would refuse, and whatever would harm another run."""
+    check_not_running(request, reporter)
+    check_contents(request)
+
+
+def check_not_running(request: Request, reporter: Reporter) -> None:
+    record = record_of(request.folder)
+    if record and record.hosts and not record.cleared:
+        raise InputError(
+            f"The run {record.run_id} is on {record.hosts[0]['name']}, and has not been collected.",
+            "Collect it first, with `fleet stop` or `fleet collect`; or choose another --run-id.",
+        )
     if Run(request.folder, reporter).status().active:
-        raise _already_running(request)
-    _check_contents(request)
+        raise already_running(request)
 
 
-def launch(plan: Plan, runtime: Runtime, prepared: Prepared, reporter: Reporter) -> Run:
+def launch(plan: Plan, runtime: Runtime, prepared: Prepared, reporter: Reporter) -> Record:
     request = plan.request
     run_id, folder = request.choices.run_id, request.folder
     # Building may have taken minutes, so the folder is checked again.
@@ -37,16 +48,17 @@ def launch(plan: Plan, runtime: Runtime, prepared: Prepared, reporter: Reporter)
     with taking_turns(str(folder), reporter):
         earlier = record_of(folder)
         if earlier and not earlier.cleared:
-            raise _already_running(request)
-        _check_contents(request)
+            raise already_running(request)
+        check_contents(request)
         record = Record(run_id, str(folder), secrets.token_hex(4), plan.host.runtime, prepared.uses)
         record.save()
         try:
             write_folder(plan.input_files(record.launch, prepared.images), record.inputs)
-            give_to_user(record.inputs)
+            _write_keys(plan, record)
+            give_to_user(record.workspace)
             make_folder(folder)
             give_to_user(folder)
-            with reporter.step(f"Starting the trainer and {request.choices.num_envs} environments"):
+            with reporter.step(f"Starting the trainer and {len(plan.share.envs)} environments"):
                 runtime.start(plan, prepared, record)
                 _await_supervisor(runtime, record, RunFolder(folder))
         except BaseException:
@@ -55,7 +67,35 @@ def launch(plan: Plan, runtime: Runtime, prepared: Prepared, reporter: Reporter)
             with suppress(OSError):
                 folder.rmdir()  # Only if nothing was written.
             raise
-    return Run(folder, reporter)
+    return record
+
+
+def launch_environments(
+    plan: Plan, runtime: Runtime, prepared: Prepared, reporter: Reporter
+) -> Record:
+    """Starts this host's share of a run whose trainer is on another."""
+    name = secrets.token_hex(4)
+    # The folder only names the record. Evidence goes to the trainer's host.
+    folder = str(state_dir() / "environments" / name)
+    run_id, uses = plan.request.choices.run_id, prepared.uses
+    record = Record(run_id, folder, name, plan.host.runtime, uses, has_trainer=False)
+    with taking_turns(folder, reporter):
+        record.save()
+        try:
+            _write_keys(plan, record)
+            with reporter.step(f"Starting {len(plan.share.envs)} environments"):
+                runtime.start(plan, prepared, record)
+        except BaseException:
+            runtime.remove(record)
+            record.delete()
+            raise
+    return record
+
+
+def _write_keys(plan: Plan, record: Record) -> None:
+    if plan.share.link:
+        write_folder(plan.share.link.key_files, record.keys)
+        record.keys.chmod(0o700)
 
 
 def _await_supervisor(runtime: Runtime, record: Record, folder: RunFolder) -> None:
@@ -72,7 +112,7 @@ def _await_supervisor(runtime: Runtime, record: Record, folder: RunFolder) -> No
         time.sleep(0.05)
 
 
-def _check_contents(request: Request) -> None:
+def check_contents(request: Request) -> None:
     choices, folder, layout = request.choices, request.folder, request.layout
     Status.read(folder)
     nearest = next(path for path in [folder, *folder.parents] if path.exists())
@@ -102,7 +142,7 @@ def _check_contents(request: Request) -> None:
         )
 
 
-def _already_running(request: Request) -> InputError:
+def already_running(request: Request) -> InputError:
     return InputError(
         f"The run {request.choices.run_id} is still running.",
         "Watch it with `fleet attach`, end it with `fleet stop`, or choose another --run-id.",

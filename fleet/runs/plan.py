@@ -7,8 +7,11 @@ from fleet import __version__
 from fleet.agent.job import JOB_FILE, Job
 from fleet.errors import HostError, InputError
 from fleet.filesets import File, FileSet
-from fleet.releases.locks import Lock, find_lock, variants
+from fleet.releases.gpus import Card
+from fleet.releases.locks import Lock, find_lock
+from fleet.runs.devices import choose_lock, graphics_cards, picked_cards
 from fleet.runs.request import Request
+from fleet.runs.shares import Share
 from fleet.settings import Settings, flag
 
 START_TIMEOUT = 120.0
@@ -24,11 +27,15 @@ class HostFacts:
     system: str
     cpus: int | None
     memory: int | None
-    gpu: bool
+    # The GPUs that the runtime can use.
+    cards: list[Card]
     xvfb: bool
     # Whom the trainer's container runs as, so that the results are the user's.
     owner: str
     engine: str | None = None
+    systemd_cores: bool = False
+    # GPUs that are there, but that the engine cannot hand to a container.
+    unusable_cards: int = 0
 
 
 @dataclass(frozen=True)
@@ -36,9 +43,16 @@ class Plan:
     request: Request
     host: HostFacts
     lock: Lock
-    xvfb: bool
-    gpu: bool
+    graphics: str
+    trainer_gpus: list[int]
+    graphics_gpus: list[int]
+    share: Share
     warnings: tuple[str, ...]
+    first_player_seed: int | None = None
+
+    @property
+    def xvfb(self) -> bool:
+        return self.graphics != "none"
 
     @property
     def settings(self) -> Settings:
@@ -61,7 +75,8 @@ class Plan:
             original_paths=request.inputs.originals,
             may_exist=choices.resume or choices.force,
             num_envs=choices.num_envs,
-            xvfb=self.xvfb,
+            graphics=self.graphics,
+            first_player_seed=self.first_player_seed,
             start_timeout=settings.start_timeout or choices.timeout_wait or START_TIMEOUT,
             hang_timeout=settings.hang_timeout or choices.timeout_wait or HANG_TIMEOUT,
             max_lifetime_restarts=_given(choices.max_lifetime_restarts, -1),
@@ -81,8 +96,9 @@ class Plan:
             "python_package": self.lock.mlagents,
             "variant": self.lock.variant,
             "runtime": self.host.runtime,
-            "graphics": "xvfb" if self.xvfb else "none",
-            "gpu": self.gpu,
+            "graphics": self.graphics,
+            "gpus": self.trainer_gpus,
+            "first_player_seed": self.first_player_seed,
             "build": str(request.executable),
             "num_envs": request.choices.num_envs,
             "arguments": request.arguments,
@@ -90,13 +106,23 @@ class Plan:
         }
 
 
-def make_plan(request: Request, host: HostFacts) -> Plan:
-    warnings = list(request.notes)
+def make_plan(request: Request, host: HostFacts, share: Share | None = None) -> Plan:
+    warnings = list(request.notes) if share is None or share.has_trainer else []
     _check_limits(request.settings, host, warnings)
-    xvfb = _wants_xvfb(request, host, warnings)
-    lock = _choose_lock(request, host, warnings)
-    gpu = host.gpu and lock.variant == "cuda" and request.choices.device != "cpu"
-    return Plan(request, host, lock, xvfb, gpu, tuple(warnings))
+    graphics = _graphics(request, host, warnings)
+    share = share or Share(list(range(request.choices.num_envs)))
+    if host.unusable_cards and request.settings.gpus != "none":
+        warnings.append(
+            "There is a GPU, but Docker cannot use it without NVIDIA's container toolkit. "
+            "`fleet provision` installs that."
+        )
+    needs_cards = share.has_trainer or graphics == "gpu"
+    cards = picked_cards(request.settings.gpus, host.cards) if needs_cards else []
+    lock, trainer_gpus = find_lock(request.release), list[int]()
+    if share.has_trainer:
+        lock, trainer_gpus = choose_lock(request, cards, warnings)
+    screens = graphics_cards(request, cards)
+    return Plan(request, host, lock, graphics, trainer_gpus, screens, share, tuple(warnings))
 
 
 def _given(value: int | None, default: int) -> int:
@@ -118,40 +144,19 @@ def _check_limits(settings: Settings, host: HostFacts, warnings: list[str]) -> N
             )
 
 
-def _wants_xvfb(request: Request, host: HostFacts, warnings: list[str]) -> bool:
-    graphics = request.settings.graphics
-    if graphics == "xvfb" and request.choices.no_graphics:
+def _graphics(request: Request, host: HostFacts, warnings: list[str]) -> str:
+    wanted = request.settings.graphics
+    if wanted in ("xvfb", "gpu") and request.choices.no_graphics:
         raise InputError(
-            "--graphics xvfb and --no-graphics (or no_graphics in the config) conflict.",
-            "Keep --graphics xvfb if the agents have cameras; else keep --no-graphics.",
+            f"--graphics {wanted} and --no-graphics (or no_graphics in the config) conflict.",
+            f"Keep --graphics {wanted} if the agents have cameras; else keep --no-graphics.",
         )
-    if graphics == "none" or request.choices.no_graphics:
-        return False
-    if not host.xvfb:
-        install = "On Debian or Ubuntu: apt install xvfb libgl1 libglx-mesa0 libgl1-mesa-dri"
-        if graphics == "xvfb":
-            raise HostError("This machine has no Xvfb, which --graphics xvfb needs.", install)
-        warnings.append(f"No Xvfb here, so players get -nographics and no cameras. {install}")
-    return host.xvfb
-
-
-def _choose_lock(request: Request, host: HostFacts, warnings: list[str]) -> Lock:
-    variant, device = request.settings.variant, request.choices.device or ""
-    if device.startswith("cuda"):
-        lock = find_lock(request.release, "cuda")
-        if variant == "cpu":
-            raise InputError("--variant cpu cannot train on a CUDA device.", "Drop one of the two.")
-        if not host.gpu:
-            raise HostError(
-                f"The torch device is {device}, but the {host.runtime} runtime finds no GPU.",
-                "Check `nvidia-smi` and, for Docker, the NVIDIA Container Toolkit; or use the CPU.",
-            )
-        return lock
-    if variant == "auto":
-        variant = "cuda" if host.gpu and device != "cpu" else "cpu"
-        if variant not in variants(request.release.trainer):
-            warnings.append(f"mlagents {request.release.trainer} has no CUDA lock: using the CPU.")
-            variant = "cpu"
-    elif variant == "cuda" and not host.gpu:
-        warnings.append("There is no GPU here, so the CUDA variant will train on the CPU.")
-    return find_lock(request.release, variant)
+    if wanted == "none" or request.choices.no_graphics:
+        return "none"
+    if host.xvfb:
+        return "xvfb" if wanted == "auto" else wanted
+    install = "Ask the admin to install Xvfb and Mesa's OpenGL drivers."
+    if wanted != "auto":
+        raise HostError(f"This machine has no Xvfb, which --graphics {wanted} needs.", install)
+    warnings.append(f"No Xvfb here, so players get -nographics and no cameras. {install}")
+    return "none"

@@ -5,7 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from fleet.agent.scratch import remove_tree
 from fleet.errors import FleetError
+from fleet.locations import cache_dir
 from fleet.reporting import Reporter
 from fleet.runs.records import all_records
 from fleet.runs.run import Run
@@ -22,6 +24,8 @@ def prune(unused_days: float, reporter: Reporter) -> Pruned:
     pruned = Pruned()
     spared: set[str] = set()
     for record in all_records():
+        if record.hosts:
+            continue
         # A run whose runtime cannot be asked counts as live.
         with suppress(FleetError):
             if not Run(Path(record.folder), reporter).status().active:
@@ -31,6 +35,9 @@ def prune(unused_days: float, reporter: Reporter) -> Pruned:
                     record.delete()
                 continue
         spared.update(record.uses)
+    for path in [*cache_dir().glob("sent/*"), *cache_dir().glob("kits/*")]:
+        if path.stat().st_mtime < time.time() - unused_days * 86400:
+            remove_tree(path) if path.is_dir() else path.unlink()
     for name in RUNTIMES:
         try:
             runtime = runtime_named(name, reporter)

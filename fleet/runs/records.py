@@ -4,6 +4,7 @@ import hashlib
 import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from fleet.agent.run_folder import read_json, write_json
 from fleet.agent.scratch import remove_tree
@@ -23,6 +24,10 @@ class Record:
     uses: list[str] = field(default_factory=list)
     # Whether the run has ended and been cleared away.
     cleared: bool = False
+    # False on a host that only has environments for a trainer elsewhere.
+    has_trainer: bool = True
+    # For a run on other machines: the trainer's host, and then the rest.
+    hosts: list[dict[str, Any]] = field(default_factory=list)
 
     @property
     def home(self) -> Path:
@@ -36,6 +41,10 @@ class Record:
     @property
     def inputs(self) -> Path:
         return self.workspace / "inputs"
+
+    @property
+    def keys(self) -> Path:
+        return self.workspace / "keys"
 
     def save(self) -> None:
         # The inputs may be private, and this folder is all that guards them.

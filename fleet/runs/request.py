@@ -48,7 +48,7 @@ def read_request(
     release = find_release(settings.release) if settings.release else None
     release = release or _release_of(_executable(*_with_config(defaults | options.glance(words))))
     find_lock(release)
-    fleet_flags = [*(flag(name) for name in ABOUT), "--detach", "--json"]
+    fleet_flags = [*(flag(name) for name in ABOUT), "--detach", "--json", "--host", "--seeds"]
     given = defaults | options.parse(words, release.trainer, fleet_flags)
     given, config = _with_config(given | ({} if env_args is None else {"env_args": env_args}))
     executable = _executable(given, config) if to_run or _env_path(given, config) else None

@@ -1,16 +1,19 @@
 """A run that has been started: asks after it, stops it, and clears up behind it."""
 
 import time
+from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 
 from fleet.agent.job import SAVE_SECONDS
+from fleet.agent.run_folder import RunFolder
 from fleet.errors import FleetError, InputError
 from fleet.reporting import Reporter
 from fleet.runs.clearing import RESUME, clear
+from fleet.runs.collecting import copy_run
 from fleet.runs.records import Record, record_of
 from fleet.runs.status import Status
+from fleet.runs.tail import MOST_AT_ONCE
 from fleet.runtimes.choice import runtime_named
 from fleet.runtimes.interface import Runtime
 from fleet.turns import taking_turns
@@ -23,6 +26,7 @@ class Run:
     def __init__(self, folder: Path, reporter: Reporter) -> None:
         self.folder = folder
         self._reporter = reporter
+        self._runtimes: dict[str, Runtime] = {}
 
     @property
     def record(self) -> Record | None:
@@ -32,18 +36,19 @@ class Run:
     def status(self) -> Status:
         """Also clears away what a run that has ended leaves in its runtime."""
         record = self.record
-        if record and not record.cleared:
+        if record and not record.cleared and not record.hosts:
             if self._runtime.is_alive(record):
                 return self._while_alive(record)
             self._clear_if_ended()
         status = Status.read(self.folder)
-        if status.active and self._is_stale(status):
+        if status.active and self._is_stale():
             lost = {"state": "failed", "cause": "Its supervisor has gone silent.", "fix": RESUME}
             return replace(status, record=status.record | lost)
         return status
 
     def ask_to_stop(self) -> None:
-        self._runtime.interrupt(self._own_record())
+        if self.status().active:
+            self._runtime.interrupt(self._own_record())
 
     def stop(self) -> Status:
         self.ask_to_stop()
@@ -64,9 +69,57 @@ class Run:
             )
         return self.status()
 
-    @cached_property
+    def read(self, name: str, offset: int) -> bytes:
+        """Up to 1 MiB of one of the run's files; nothing if it does not exist yet."""
+        try:
+            with (self.folder / name).open("rb") as file:
+                file.seek(offset)
+                return file.read(MOST_AT_ONCE)
+        except FileNotFoundError:
+            return b""
+
+    def size(self, name: str) -> int:
+        path = self.folder / name
+        return path.stat().st_size if path.is_file() else 0
+
+    def attempts(self, env: int) -> list[int]:
+        return RunFolder(self.folder).attempts(env)
+
+    def collect(self, results: Path | None = None) -> tuple[Status, int]:
+        """Returns the status of the copy, and how many files were new or changed."""
+        status = self.status()
+        if not RunFolder(self.folder).record.is_file():
+            raise InputError(
+                f"The run's folder, {self.folder}, is gone.",
+                "If you moved it, name its new place with --results-dir.",
+            )
+        folder, copied = copy_run(status, results) if results else (self.folder, 0)
+        return replace(status, folder=str(folder)), copied
+
+    def brought_home(self, status: Status) -> Status:
+        return status
+
+    def remove(self, *, force: bool) -> str:
+        """Returns what became of the results."""
+        if self.status().active:
+            self.stop()
+        if record := self.record:
+            record.delete()
+        return "Its results stay." if self.folder.exists() else ""
+
+    def tensorboard(self, levels_up: int = 0) -> AbstractContextManager[int]:
+        """Serves the run, or a folder above it, on a port of this machine's loopback."""
+        facts = Status.read(self.folder).record
+        runtime = runtime_named(facts["plan"]["runtime"], self._reporter)
+        folder = [self.folder, *self.folder.parents][levels_up]
+        return runtime.tensorboard(facts["images"]["trainer"]["name"], folder)
+
+    @property
     def _runtime(self) -> Runtime:
-        return runtime_named(self._own_record().runtime, self._reporter)
+        name = self._own_record().runtime
+        if name not in self._runtimes:
+            self._runtimes[name] = runtime_named(name, self._reporter)
+        return self._runtimes[name]
 
     def _own_record(self) -> Record:
         if (record := self.record) and not record.cleared:
@@ -80,7 +133,7 @@ class Run:
         """A run is active from its supervisor's start to its exit, whatever run.json says."""
         status = Status.read(self.folder)
         if status.record.get("launch") != record.launch:
-            return Status(status.folder, {"run_id": record.run_id, "state": "running"}, {})
+            return Status(status.folder, {"run_id": record.run_id, "state": "running"})
         return (
             status
             if status.active
@@ -95,6 +148,7 @@ class Run:
                 cause = f"The supervisor ended without warning. {self._runtime.last_words(record)}"
                 clear(record, self._runtime, "failed", cause.strip())
 
-    def _is_stale(self, status: Status) -> bool:
-        files = [path for path in (status.folder.progress, status.folder.record) if path.exists()]
+    def _is_stale(self) -> bool:
+        folder = RunFolder(self.folder)
+        files = [path for path in (folder.progress, folder.record) if path.exists()]
         return all(time.time() - path.stat().st_mtime > _STALE_SECONDS for path in files)

@@ -1,6 +1,6 @@
 """The state of a run, as its folder tells it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,14 @@ ACTIVE_STATES = ("running", "stopping")
 
 @dataclass(frozen=True)
 class Status:
-    folder: RunFolder
+    folder: str
     record: dict[str, Any]
-    progress: dict[str, Any]
+    progress: dict[str, Any] = field(default_factory=dict)
+    # Relative to the folder.
+    models: list[str] = field(default_factory=list)
+    cores: list[str] = field(default_factory=list)
+    # None when the folder is on this machine.
+    host: str | None = None
 
     @classmethod
     def read(cls, path: Path) -> "Status":
@@ -25,17 +30,25 @@ class Status:
             raise InputError(
                 f"The run in {path} was made by a newer Fleet.", "Upgrade mlagents-fleet."
             )
-        return cls(
-            folder, record, progress if progress.get("launch") == record.get("launch") else {}
+        models, cores = (
+            [found.relative_to(path).as_posix() for found in paths]
+            for paths in (folder.models(), sorted(folder.own.glob("envs/*/*/core.zst")))
         )
+        is_current = progress.get("launch") == record.get("launch")
+        return cls(str(path), record, progress if is_current else {}, models, cores)
 
-    @classmethod
-    def unknown(cls, path: Path) -> "Status":
-        return cls(RunFolder(path), {}, {})
+    @property
+    def launches(self) -> list[str]:
+        """Oldest first. A copy of a run is behind it if its launches are the start of these."""
+        every = [*self.record.get("earlier", []), self.record] if self.record else []
+        return [f"{it.get('launch')} {it.get('started')}" for it in every]
+
+    def path_of(self, name: str) -> str:
+        return f"{self.folder}/{name}" if self.host else str(Path(self.folder, name))
 
     @property
     def run_id(self) -> str:
-        return str(self.record.get("run_id", self.folder.path.name))
+        return str(self.record.get("run_id", Path(self.folder).name))
 
     @property
     def state(self) -> str:
@@ -60,19 +73,17 @@ class Status:
         gone = () if self.active else ("running", "starting", "restarting", "waiting")
         return [{**env, "state": "closed"} if env["state"] in gone else env for env in envs]
 
-    def cores(self) -> list[Path]:
-        return sorted(self.folder.own.glob("envs/*/*/core.zst"))
-
     def as_json(self) -> dict[str, Any]:
         plan = self.record.get("plan", {})
         return {
             "run_id": self.run_id,
             "state": self.state,
-            "folder": str(self.folder.path),
+            "host": self.host,
+            "folder": self.folder,
             **{key: plan.get(key) for key in ("release", "runtime")},
             **{key: self.record.get(key) for key in ("started", "ended", "cause", "fix")},
             "behaviors": self.behaviors,
             "envs": self.envs,
-            "models": [str(path) for path in self.folder.models()],
-            "cores": [str(path) for path in self.cores()],
+            "models": [self.path_of(name) for name in self.models],
+            "cores": [self.path_of(name) for name in self.cores],
         }

@@ -1,24 +1,20 @@
 """Reads a file that is still growing."""
 
-from pathlib import Path
+from collections.abc import Callable
 
-_MOST_AT_ONCE = 1 << 20
+MOST_AT_ONCE = 1 << 20
 
 
 class Tail:
-    def __init__(self, path: Path, *, from_end: bool = False) -> None:
-        self.path = path
-        self._offset = path.stat().st_size if from_end and path.is_file() else 0
+    def __init__(self, read: Callable[[str, int], bytes], name: str, offset: int = 0) -> None:
+        self._read = read
+        self.name = name
+        self._offset = offset
 
     def read(self, *, whole_lines: bool = False) -> bytes:
         """What has been added since the last call, up to 1 MiB."""
-        try:
-            with self.path.open("rb") as file:
-                file.seek(self._offset)
-                content = file.read(_MOST_AT_ONCE)
-        except FileNotFoundError:
-            return b""
-        if whole_lines and (b"\n" in content or len(content) < _MOST_AT_ONCE):
+        content = self._read(self.name, self._offset)
+        if whole_lines and (b"\n" in content or len(content) < MOST_AT_ONCE):
             content = content[: content.rfind(b"\n") + 1]
         self._offset += len(content)
         return content

@@ -16,6 +16,7 @@ from fleet.images.download_settings import ca_bundle, without_passwords
 from fleet.locations import cache_dir, shipped
 from fleet.releases.locks import Lock
 from fleet.reporting import Reporter
+from fleet.runtimes.own_graphics import system_name, unpack_graphics
 from fleet.turns import taking_turns
 
 _STEP_SECONDS = 2 * 3600
@@ -59,6 +60,15 @@ class Cache:
 
         return self._ensure(f"{kind}-{fingerprint(files)}", write)
 
+    def graphics(self) -> Path:
+        """Xvfb and Mesa, for a machine that has none."""
+
+        def unpack(folder: Path) -> None:
+            with self._reporter.step("Unpacking Xvfb and Mesa from the system's packages"):
+                unpack_graphics(folder)
+
+        return self._ensure(f"graphics-{system_name()}", unpack)
+
     def prune(self, unused_since: float, spared: Collection[str]) -> list[str]:
         removed = []
         for folder in sorted(path for path in self._root.glob("*") if path.is_dir()):
@@ -89,6 +99,8 @@ class Cache:
             work = Path(scratch)
             write_folder(sources, work)
             variables = {**os.environ, "PIP_REQUIRE_VIRTUALENV": "0"}
+            # On a host, py-rattler is not installed but unpacked.
+            variables["PYTHONPATH"] = os.pathsep.join(sys.path)
             if bundle := ca_bundle():
                 variables |= {"PIP_CERT": str(bundle), "REQUESTS_CA_BUNDLE": str(bundle)}
             install = [sys.executable, "install_lock.py", "packages.json", str(prefix), "downloads"]

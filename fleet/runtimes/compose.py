@@ -18,7 +18,7 @@ _MARK = "trainer.Dockerfile"
 
 def unknown_host(owner: str) -> HostFacts:
     """For rendering on a machine that has no engine to ask."""
-    return HostFacts("docker", "unknown", None, None, gpu=False, xvfb=True, owner=owner)
+    return HostFacts("docker", "unknown", None, None, cards=[], xvfb=True, owner=owner)
 
 
 def check_target(out: Path) -> None:

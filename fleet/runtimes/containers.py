@@ -1,9 +1,9 @@
 """The containers of a plan. The Docker runtime and the Compose file both render these."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-from fleet.agent.job import MOST_WARDEN_RESTARTS, SAVE_SECONDS
+from fleet.agent.job import MOST_WARDEN_RESTARTS, SAVE_SECONDS, SYSTEMD_CORES
 from fleet.images.recipes import BUILD_FOLDER, PLAYER_UID, player_image, trainer_image
 from fleet.images.stages import Base, Stage
 from fleet.runs.plan import Plan
@@ -36,17 +36,26 @@ class Container:
     memory: int | None
     stop_seconds: int
     network: bool = False
-    gpu: bool = False
+    gpus: list[str] = field(default_factory=list)
+    gpu_uses: tuple[str, ...] = ("gpu", "compute", "utility")
+    published_port: int | None = None
     restarts: int = 0
     cores: bool = False
 
 
 def images_of(plan: Plan, base: Base) -> dict[str, Stage]:
     request = plan.request
-    return {
+    images = {
         "trainer": trainer_image(base, request.release, plan.lock),
         "player": player_image(base, request.release, plan.lock, request.build, xvfb=plan.xvfb),
     }
+    return images if plan.share.has_trainer else {"player": images["player"]}
+
+
+def images_to_push(plan: Plan, base: Base) -> list[Stage]:
+    """With the stage below the game, a host with no internet can follow a rebuild in Unity."""
+    *others, player = images_of(plan, base).values()
+    return [*others, next(it for it in player.chain() if it.name == "warden"), player]
 
 
 def trainer_container(plan: Plan, image: str, link: str, inputs: str, folder: str) -> Container:
@@ -66,12 +75,13 @@ def trainer_container(plan: Plan, image: str, link: str, inputs: str, folder: st
         cpus=plan.settings.trainer_cpus,
         memory=plan.settings.trainer_memory,
         stop_seconds=SAVE_SECONDS,
-        gpu=plan.gpu,
+        gpus=list(map(str, plan.trainer_gpus)),
     )
 
 
 def env_containers(plan: Plan, image: str, link: str) -> list[Container]:
     executable = f"{BUILD_FOLDER}/{plan.request.build.executable}"
+    host_cores, screens = Mount("bind", SYSTEMD_CORES, SYSTEMD_CORES, True), plan.graphics_gpus
     return [
         Container(
             name=f"env-{env}",
@@ -82,13 +92,38 @@ def env_containers(plan: Plan, image: str, link: str) -> list[Container]:
             ],
             user=f"{PLAYER_UID}:{PLAYER_UID}",
             # Scratch is on disk: in memory, a core would count against the player's limit.
-            mounts=[Mount("volume", link, "/fleet/link", True), Mount("volume", None, "/scratch")],
+            mounts=[
+                Mount("volume", link, "/fleet/link", read_only=True),
+                Mount("volume", None, "/scratch"),
+                *([host_cores] if plan.host.systemd_cores else []),
+            ],
             cpus=plan.settings.env_cpus,
             memory=plan.settings.env_memory,
             stop_seconds=30,
             network=plan.settings.env_network,
             restarts=MOST_WARDEN_RESTARTS,
             cores=True,
+            gpus=[str(screens[env % len(screens)])] if screens else [],
+            gpu_uses=("gpu", "graphics", "display", "utility"),
         )
-        for env in range(plan.request.choices.num_envs)
+        for env in plan.share.envs
     ]
+
+
+def gateway_container(plan: Plan, image: str, link: str, keys: str) -> Container:
+    assert plan.share.link
+    return Container(
+        name="gateway",
+        image=image,
+        command=[
+            *("python", "-m", "fleet.agent.gateway", "--link", "/fleet/link"),
+            *("--keys", "/fleet/keys", *plan.share.gateway_arguments()),
+        ],
+        user=plan.host.owner,
+        mounts=[Mount("volume", link, "/fleet/link"), Mount("bind", keys, "/fleet/keys", True)],
+        cpus=None,
+        memory=None,
+        stop_seconds=5,
+        network=True,
+        published_port=plan.share.link.port if plan.share.has_trainer else None,
+    )

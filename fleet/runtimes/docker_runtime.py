@@ -1,8 +1,9 @@
 """Runs a plan as containers on this machine's Docker engine."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from docker import types
@@ -10,7 +11,7 @@ from docker.errors import APIError, NotFound
 
 from fleet.images import ledger
 from fleet.images.builder import ImageBuilder
-from fleet.images.stages import Base
+from fleet.images.stages import PUSHED, Base
 from fleet.reporting import Reporter
 from fleet.runs.names import slug
 from fleet.runs.plan import HostFacts, Plan
@@ -18,21 +19,29 @@ from fleet.runs.records import Record
 from fleet.runtimes import containers
 from fleet.runtimes.containers import Container
 from fleet.runtimes.engine import PARALLEL_CALLS, connect, describe, engine_errors
-from fleet.runtimes.interface import Prepared
+from fleet.runtimes.interface import Prepared, tensorboard_command
 
 RUN_LABEL = "org.mlagents-fleet.run"
 LAUNCH_LABEL = "org.mlagents-fleet.launch"
 _CONFLICT = 409
+_TENSORBOARD_PORT = 6006
+_CONFINED: dict[str, Any] = {
+    "read_only": True,
+    "init": True,
+    "cap_drop": ["ALL"],
+    "security_opt": ["no-new-privileges"],
+    "tmpfs": {"/tmp": containers.TMP_OPTIONS},
+}
 
 
 class DockerRuntime:
     def __init__(self, reporter: Reporter) -> None:
-        self._client, self._info = connect()
-        self._api = self._client.api
-        self._builder = ImageBuilder(self._client, reporter)
+        self.client, self.info = connect()
+        self._api = self.client.api
+        self._builder = ImageBuilder(self.client, reporter)
 
     def facts(self) -> HostFacts:
-        return describe(self._info)
+        return describe(self.info)
 
     @engine_errors()
     def base(self, chosen: str | None) -> Base:
@@ -40,7 +49,7 @@ class DockerRuntime:
 
     @engine_errors()
     def prepare(self, plan: Plan) -> Prepared:
-        base = self.base(plan.settings.base_image)
+        base = PUSHED if self._has_pushed(plan) else self.base(plan.settings.base_image)
         stages = containers.images_of(plan, base)
         images = {
             role: {"name": it.tag, "id": self._builder.ensure(it)} for role, it in stages.items()
@@ -52,34 +61,38 @@ class DockerRuntime:
     def start(self, plan: Plan, prepared: Prepared, record: Record) -> None:
         link, images = _name(record, "link"), prepared.images
         self._api.create_volume(link, "local", containers.LINK_VOLUME, _labels(record))
-        places = (link, str(record.inputs), record.folder)
-        self._start(containers.trainer_container(plan, images["trainer"]["name"], *places), record)
-        envs = containers.env_containers(plan, images["player"]["name"], link)
+        player = images["player"]["name"]
+        if plan.share.has_trainer:
+            places = (images["trainer"]["name"], link, str(record.inputs), record.folder)
+            self._start(containers.trainer_container(plan, *places), record)
+        if plan.share.link:
+            self._start(containers.gateway_container(plan, player, link, str(record.keys)), record)
+        envs = containers.env_containers(plan, player, link)
         with ThreadPoolExecutor(PARALLEL_CALLS) as pool:
             list(pool.map(lambda container: self._start(container, record), envs))
 
     @engine_errors()
     def is_alive(self, record: Record) -> bool:
-        return bool(self._trainer_state(record).get("Running"))
+        return bool(self._lead_state(record).get("Running"))
 
     @engine_errors()
     def interrupt(self, record: Record) -> None:
         try:
-            self._api.kill(_name(record, "trainer"), "SIGINT")
+            self._api.kill(_lead(record), "SIGINT")
         except APIError:
             if self.is_alive(record):
                 raise
 
     @engine_errors()
     def last_words(self, record: Record) -> str:
-        state = self._trainer_state(record)
+        state = self._lead_state(record)
         if not state:
             return "Its container was removed."
         if state["OOMKilled"]:
             return "Its container ran out of memory: raise --trainer-memory."
         if state["ExitCode"] > 128:
             return f"Its container was killed, or the engine stopped (status {state['ExitCode']})."
-        output = self._api.logs(_name(record, "trainer"), tail=3).decode(errors="replace")
+        output = self._api.logs(_lead(record), tail=3).decode(errors="replace")
         return f"It exited with {state['ExitCode']}: {output.strip()}"
 
     @engine_errors()
@@ -89,6 +102,38 @@ class DockerRuntime:
             list(pool.map(self._remove_container, [container["Id"] for container in ours]))
         with suppress(NotFound):
             self._api.remove_volume(_name(record, "link"))
+
+    @contextmanager
+    def tensorboard(self, trainer: str, folder: Path) -> Iterator[int]:
+        with engine_errors():
+            made = self._api.create_container(
+                trainer,
+                tensorboard_command("/fleet/runs", "0.0.0.0", _TENSORBOARD_PORT),
+                user=self.facts().owner,
+                stdin_open=True,
+                ports=[_TENSORBOARD_PORT],
+                host_config=self._api.create_host_config(
+                    **_CONFINED,
+                    auto_remove=True,
+                    mounts=[types.Mount("/fleet/runs", str(folder), "bind", read_only=True)],
+                    port_bindings={_TENSORBOARD_PORT: ("127.0.0.1",)},
+                ),
+            )["Id"]
+        try:
+            with engine_errors():
+                its_input = self._api.attach_socket(made, {"stdin": 1, "stream": 1})
+                self._api.start(made)
+                port = int(self._api.port(made, _TENSORBOARD_PORT)[0]["HostPort"])
+            with closing(its_input):
+                yield port
+        finally:
+            with engine_errors():
+                self._remove_container(made)
+
+    def _has_pushed(self, plan: Plan) -> bool:
+        """Whether `fleet push --images` brought all that would need a download."""
+        needed = containers.images_to_push(plan, PUSHED)[:-1]
+        return not plan.settings.base_image and all(self._builder.image_id(it.tag) for it in needed)
 
     @engine_errors()
     def prune(self, unused_since: float, spared: Collection[str]) -> list[str]:
@@ -112,6 +157,7 @@ class DockerRuntime:
             name=_name(record, container.name),
             user=container.user,
             labels=_labels(record),
+            ports=[container.published_port] if container.published_port else None,
             stop_timeout=container.stop_seconds,
             use_config_proxy=False,
             host_config=self._host_config(container),
@@ -119,14 +165,14 @@ class DockerRuntime:
         self._api.start(made["Id"])
 
     def _host_config(self, container: Container) -> types.HostConfig:
-        gpus = types.DeviceRequest(count=-1, capabilities=[["gpu"]])
+        gpus = types.DeviceRequest(
+            device_ids=container.gpus, capabilities=[list(container.gpu_uses)]
+        )
+        port = container.published_port
         restart: Any = {"Name": "on-failure", "MaximumRetryCount": container.restarts}
         return self._api.create_host_config(
-            read_only=True,
-            init=True,
-            cap_drop=["ALL"],
-            security_opt=["no-new-privileges"],
-            tmpfs={"/tmp": containers.TMP_OPTIONS},
+            **_CONFINED,
+            port_bindings={port: ("0.0.0.0", port)} if port else None,
             mounts=[types.Mount(m.target, m.source, m.type, m.read_only) for m in container.mounts],
             network_mode="bridge" if container.network else "none",
             nano_cpus=int(container.cpus * 1e9) if container.cpus else None,
@@ -134,13 +180,13 @@ class DockerRuntime:
             memswap_limit=container.memory,
             ulimits=[types.Ulimit(name="core", soft=-container.cores, hard=-container.cores)],
             restart_policy=restart if container.restarts else None,
-            device_requests=[gpus] if container.gpu else None,
+            device_requests=[gpus] if container.gpus else None,
             log_config=types.LogConfig(type="json-file", config=containers.LOG_OPTIONS),
         )
 
-    def _trainer_state(self, record: Record) -> dict[str, Any]:
+    def _lead_state(self, record: Record) -> dict[str, Any]:
         try:
-            return dict(self._api.inspect_container(_name(record, "trainer"))["State"])
+            return dict(self._api.inspect_container(_lead(record))["State"])
         except NotFound:
             return {}
 
@@ -157,6 +203,11 @@ class DockerRuntime:
 
 def _name(record: Record, part: str) -> str:
     return f"fleet-{slug(record.run_id)}-{record.launch}-{part}"
+
+
+def _lead(record: Record) -> str:
+    """The container that lasts as long as this host's part of the run."""
+    return _name(record, "trainer" if record.has_trainer else "gateway")
 
 
 def _labels(record: Record) -> dict[str, str]:

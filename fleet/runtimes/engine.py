@@ -12,10 +12,11 @@ import requests
 import urllib3
 from docker.errors import APIError, DockerException
 
+from fleet.agent.job import SYSTEMD_CORES
 from fleet.errors import HostError
 from fleet.runs.ownership import owner
 from fleet.runs.plan import HostFacts
-from fleet.runtimes.gpus import has_nvidia_gpu
+from fleet.runtimes.gpus import find_cards
 from fleet.runtimes.interface import Unusable
 
 PARALLEL_CALLS = 8
@@ -49,15 +50,19 @@ def describe(info: dict[str, Any]) -> HostFacts:
         "Docker Desktop" in info["OperatingSystem"] and "WSL" not in info["KernelVersion"]
     )
     has_toolkit = "nvidia" in info.get("Runtimes", {}) or shutil.which("nvidia-container-cli")
+    cards = find_cards()
     return HostFacts(
         runtime="docker",
         system=f"{info['OperatingSystem']}, Linux {info['KernelVersion']}",
         cpus=info["NCPU"],
         memory=info["MemTotal"],
-        gpu=bool(has_toolkit) and has_nvidia_gpu(),
+        cards=cards if has_toolkit else [],
         xvfb=True,
         owner="0:0" if maps_root else "{}:{}".format(*owner()),
         engine=f"Docker {info['ServerVersion']}",
+        systemd_cores=os.path.isdir(SYSTEMD_CORES)
+        and "Docker Desktop" not in info["OperatingSystem"],
+        unusable_cards=0 if has_toolkit else len(cards),
     )
 
 
@@ -101,4 +106,7 @@ def _why_unreachable(error: Exception) -> Unusable:
             f"the Docker engine did not answer within {_FIRST_ANSWER_SECONDS} s",
             "Restart Docker." + _OR_PROCESS,
         )
-    return Unusable("no Docker engine is running", "Install Docker, or start it." + _OR_PROCESS)
+    return Unusable(
+        "no Docker engine is running",
+        "Install Docker (on a host: `fleet provision`), or start it." + _OR_PROCESS,
+    )

@@ -1,11 +1,16 @@
-"""Looks for a GPU on this machine."""
+"""Looks for NVIDIA cards on this machine."""
 
 import subprocess
+from contextlib import suppress
+
+from fleet.releases.gpus import QUERY, Card, read_cards
 
 
-def has_nvidia_gpu() -> bool:
-    try:
-        listing = subprocess.run(["nvidia-smi", "-L"], capture_output=True, timeout=30)
-    except (OSError, subprocess.TimeoutExpired):
-        return False
-    return listing.returncode == 0 and b"GPU 0" in listing.stdout
+def find_cards() -> list[Card]:
+    # An old driver refuses the whole query for its last field.
+    for query in (QUERY, QUERY.rpartition(",")[0]):
+        command = ["nvidia-smi", f"--query-gpu={query}", "--format=csv,noheader"]
+        with suppress(OSError, subprocess.SubprocessError):
+            listing = subprocess.run(command, capture_output=True, timeout=30, check=True)
+            return read_cards(listing.stdout.decode(errors="replace"))
+    return []

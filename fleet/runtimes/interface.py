@@ -1,7 +1,9 @@
 """What every runtime does."""
 
 from collections.abc import Collection
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol
 
 from fleet.runs.plan import HostFacts, Plan
@@ -16,6 +18,13 @@ class Prepared:
     images: dict[str, Any]
     uses: list[str]
     built: list[str]
+
+
+def tensorboard_command(folder: str, address: str, port: int) -> list[str]:
+    """It ends when its input does, and so with whoever started it, however that ends."""
+    arguments = ["--logdir", folder, "--host", address, "--port", str(port)]
+    script = 'python -m tensorboard.main "$@" & cat > /dev/null; kill $!'
+    return ["sh", "-c", script, "sh", *arguments]
 
 
 class Unusable(Exception):
@@ -44,5 +53,8 @@ class Runtime(Protocol):
 
     def remove(self, record: Record) -> None:
         """Kills and removes whatever is left of the run, except its results."""
+
+    def tensorboard(self, trainer: str, folder: Path) -> AbstractContextManager[int]:
+        """Serves a folder with the named trainer software, on the port of 127.0.0.1 it gives."""
 
     def prune(self, unused_since: float, spared: Collection[str]) -> list[str]: ...

@@ -4,14 +4,16 @@ import os
 import platform
 import shutil
 import signal
+import socket
 import subprocess
 import sys
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
 
+from fleet.agent.job import GRAPHICS_VARIABLE
 from fleet.agent.run_folder import last_lines
 from fleet.agent.scratch import remove_tree
 from fleet.images.recipes import agent_code
@@ -20,8 +22,8 @@ from fleet.runs.ownership import owner
 from fleet.runs.plan import HostFacts, Plan
 from fleet.runs.records import Record
 from fleet.runtimes.cache import Cache, isolated_variables
-from fleet.runtimes.gpus import has_nvidia_gpu
-from fleet.runtimes.interface import Prepared, Unusable
+from fleet.runtimes.gpus import find_cards
+from fleet.runtimes.interface import Prepared, Unusable, tensorboard_command
 
 # Every process of a run inherits this, so strays can be found whatever became of their parents.
 LAUNCH_VARIABLE = "FLEET_LAUNCH"
@@ -39,8 +41,8 @@ class ProcessRuntime:
             system=platform.platform(),
             cpus=os.cpu_count(),
             memory=psutil.virtual_memory().total,
-            gpu=has_nvidia_gpu(),
-            xvfb=shutil.which("Xvfb") is not None,
+            cards=find_cards(),
+            xvfb=bool(shutil.which("Xvfb") or shutil.which("apt-get")),
             owner="{}:{}".format(*owner()),
         )
 
@@ -50,19 +52,33 @@ class ProcessRuntime:
             "agent": self._cache.copy("agent", agent_code()),
             "player": self._cache.copy("build", plan.request.build.files),
         }
+        if plan.xvfb and not shutil.which("Xvfb"):
+            folders["graphics"] = self._cache.graphics()
         images = {role: {"name": str(path), "id": path.name} for role, path in folders.items()}
         return Prepared(images, [str(path) for path in folders.values()], self._cache.built)
 
     def start(self, plan: Plan, prepared: Prepared, record: Record) -> None:
-        python, agent, build = (
-            Path(prepared.images[it]["name"]) for it in ("trainer", "agent", "player")
-        )
+        folders = {role: Path(image["name"]) for role, image in prepared.images.items()}
+        python, share = folders["trainer"], plan.share
         command = [
-            *(python / "bin" / "python", "-m", "fleet.agent.keeper", "--inputs", record.inputs),
-            *("--run", record.folder, "--scratch", record.workspace / "scratch"),
-            *("--executable", build / plan.request.build.executable),
+            *(python / "bin" / "python", "-m", "fleet.agent.keeper", "--envs", *share.envs),
+            *("--executable", folders["player"] / plan.request.build.executable),
+            *("--scratch", record.workspace / "scratch"),
+            *(("--inputs", record.inputs, "--run", record.folder) if share.has_trainer else ()),
+            *(
+                ("--gateway", "--keys", record.keys, *share.gateway_arguments())
+                if share.link
+                else ()
+            ),
         ]
-        own = {"PYTHONPATH": str(agent), LAUNCH_VARIABLE: record.launch}
+        own = {
+            "PYTHONPATH": str(folders["agent"]),
+            LAUNCH_VARIABLE: record.launch,
+            GRAPHICS_VARIABLE: str(folders.get("graphics", "")),
+            # So that the numbers mean what they do in nvidia-smi.
+            "CUDA_DEVICE_ORDER": "PCI_BUS_ID",
+            "CUDA_VISIBLE_DEVICES": ",".join(map(str, plan.trainer_gpus)),
+        }
         with (record.workspace / "keeper.log").open("wb") as log:
             keeper = subprocess.Popen(
                 list(map(str, command)),
@@ -98,6 +114,21 @@ class ProcessRuntime:
             psutil.wait_procs(strays, timeout=1)
         with suppress(OSError):
             remove_tree((record.workspace / "link").readlink())
+
+    @contextmanager
+    def tensorboard(self, trainer: str, folder: Path) -> Iterator[int]:
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        with subprocess.Popen(
+            tensorboard_command(str(folder), "127.0.0.1", port),
+            cwd=trainer,
+            env=isolated_variables(Path(trainer)),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        ):
+            yield port
 
     def prune(self, unused_since: float, spared: Collection[str]) -> list[str]:
         return self._cache.prune(unused_since, spared)

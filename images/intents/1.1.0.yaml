@@ -7,3 +7,5 @@ variants:
     conda: ["pytorch ==2.8.0 cpu_generic*", "numpy ==1.23.5"]
   cuda:
     pip: [torch==2.8.0] # CUDA 12.8
+  cuda124:
+    pip: [torch==2.6.0] # for cards before Volta, which the CUDA 12.8 builds dropped

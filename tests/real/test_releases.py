@@ -72,12 +72,16 @@ def test_image_has_the_release_labels_and_the_options_that_fleet_lists(engine, p
 
 @LONG
 @pytest.mark.timeout(3600)
-def test_cuda_image_builds_and_trains_with_or_without_a_gpu(engine, project):
+@pytest.mark.parametrize(
+    ("variant", "runtime", "torch"),
+    [("cuda", "docker", "2.8.0+cu128"), ("cuda124", "process", "2.6.0+cu124")],
+)
+def test_cuda_lock_trains_with_or_without_a_gpu(engine, project, variant, runtime, torch):
     project.sample()
-    shown = project.train("cuda", "--variant", "cuda").stderr
+    shown = project.train("cuda", "--variant", variant, "--runtime", runtime).stderr
     run = project.run("cuda")
-    assert "PyTorch: 2.8.0+cu128" in run.log
-    assert ("will train on the CPU" in shown) != run.record["host"]["gpu"]
+    assert f"PyTorch: {torch}" in run.log
+    assert ("will train on the CPU" in shown) != bool(run.record["host"]["cards"])
     assert (run.path / "BallBalance.onnx").is_file()
 
 

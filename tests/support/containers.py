@@ -16,6 +16,9 @@ class Silent:
 
     warn = detail = note
 
+    def about(self, name):
+        return self
+
     @contextmanager
     def step(self, title):
         yield

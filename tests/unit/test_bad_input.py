@@ -74,6 +74,16 @@ def everything(folder):
         (["sample", "results"], "not empty", "empty folder"),
         (["init", "--env", "nowhere"], "no build at", "--env"),
         (["prune", "--days", "-1"], "--days cannot be", "whole number"),
+        ([*TRAIN, "--host=-oProxyCommand=x"], "not the name of a host", "user@host:port"),
+        ([*TRAIN, "--host", "a;$(b)"], "not the name of a host", "alias"),
+        ([*TRAIN, "--host", "a", "--host", "a"], "named twice", "once"),
+        ([*TRAIN, "--host", "a", "--identity", "absent"], "--identity names", "Check the path"),
+        ([*TRAIN, "--host", "a", "--run-id", "taken"], "The run taken exists", "--resume"),
+        ([*TRAIN, "--seeds", "1,1"], "--seeds cannot be", "different"),
+        ([*TRAIN, "--seeds", "1,2", "--seed", "3"], "conflict", "one of the two"),
+        ([*TRAIN, "--gpus", "first"], "--gpus cannot be", "nvidia-smi"),
+        (["push", *TRAIN[1:]], "no host to push to", "--host"),
+        (["provision"], "name a host", "--help"),
         (["trian"], "Unknown command", "fleet train"),
         *[
             ([verb, "absent"], "no run called absent", "fleet status")

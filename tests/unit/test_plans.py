@@ -1,18 +1,24 @@
+import json
 from dataclasses import replace
 
 import pytest
 import yaml
 
 from fleet.errors import HostError, InputError
+from fleet.filesets import fingerprint
+from fleet.hosts.address import Host
+from fleet.hosts.codec import decode, encode
 from fleet.images.stages import Base
+from fleet.releases.gpus import read_cards
 from fleet.runs.choices import choose
-from fleet.runs.plan import HostFacts, make_plan
+from fleet.runs.plan import HostFacts, Plan, make_plan
 from fleet.runs.request import read_request
+from fleet.runs.seeding import for_seed
 from fleet.runtimes.compose import compose_files
 from fleet.runtimes.containers import images_of
 from fleet.settings import Settings
 
-HOST = HostFacts("docker", "Linux", 8, None, gpu=False, xvfb=True, owner="1000:1000")
+HOST = HostFacts("docker", "Linux", 8, None, cards=[], xvfb=True, owner="1000:1000")
 
 
 @pytest.fixture
@@ -67,20 +73,71 @@ def test_graphics(plan):
         plan(host=bare, graphics="xvfb")
 
 
-def test_cuda_is_chosen_only_where_it_can_be_used(plan):
-    gpu = replace(HOST, gpu=True)
-    plans = [
-        plan(),
-        plan(host=gpu),
-        plan("--torch-device=cpu", host=gpu),
-        plan(host=gpu, release="0.28.0"),
-        plan(variant="cuda"),
+# In the format of `nvidia-smi --query-gpu=... --format=csv,noheader`. No card here wrote them.
+LISTINGS = {
+    "two 4090": "0, NVIDIA GeForce RTX 4090, 550.54.14, 8.9\n"
+    "1, NVIDIA GeForce RTX 4090, 550.54.14, 8.9\n",
+    "5090": "0, NVIDIA GeForce RTX 5090, 570.133.07, 12.0\n",
+    "1080": "0, NVIDIA GeForce GTX 1080 Ti, 535.183.01, 6.1\n",
+    "K80": "0, Tesla K80, 470.256.02\n",
+    "broken": "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.\n",
+}
+
+
+def with_cards(name):
+    return replace(HOST, cards=read_cards(LISTINGS[name]))
+
+
+@pytest.mark.parametrize(
+    ("cards", "settings", "variant", "gpus", "warning"),
+    [
+        ("two 4090", {}, "cuda", [0, 1], None),
+        ("two 4090", {"gpus": "1"}, "cuda", [1], None),
+        ("two 4090", {"gpus": "none"}, "cpu", [], None),
+        ("5090", {}, "cuda", [0], None),
+        ("1080", {}, "cuda124", [0], None),
+        ("K80", {}, "cpu", [], "needs driver 525 or later, and this is 470.256.02"),
+        ("5090", {"release": "0.28.0"}, "cpu", [], "only a CPU lock"),
+        ("broken", {}, "cpu", [], None),
+        ("broken", {"variant": "cuda"}, "cuda", [], "will train on the CPU"),
+    ],
+)
+def test_torch_build_suits_the_card(plan, cards, settings, variant, gpus, warning):
+    made = plan(host=with_cards(cards), **settings)
+    assert (made.lock.variant, made.trainer_gpus) == (variant, gpus)
+    assert [warning in text for text in made.warnings] == ([True] if warning else [])
+
+
+@pytest.mark.parametrize(
+    ("cards", "words", "settings", "error", "said"),
+    [
+        ("broken", ["--torch-device=cuda"], {}, HostError, "no GPU can be used"),
+        ("broken", [], {"graphics": "gpu"}, HostError, "needs a GPU"),
+        ("1080", [], {"variant": "cuda"}, HostError, "no code for the NVIDIA GeForce GTX 1080"),
+        ("5090", [], {"gpus": "1"}, InputError, "the GPUs are 0"),
+    ],
+)
+def test_gpu_that_was_asked_for_and_cannot_be_used(plan, cards, words, settings, error, said):
+    with pytest.raises(error, match=said):
+        plan(*words, host=with_cards(cards), **settings)
+
+
+def test_seeds_and_cameras_are_spread_over_the_cards(plan):
+    made = plan("--num-envs=3", host=with_cards("two 4090"), graphics="gpu")
+    assert [for_seed(made, 7, turn).trainer_gpus for turn in range(3)] == [[0], [1], [0]]
+    services = yaml.safe_load(compose_files(made, Base("debian"), ".")["compose.yaml"].source)[
+        "services"
     ]
-    assert [(it.lock.variant, it.gpu) for it in plans] == [
-        ("cpu", False), ("cuda", True), ("cpu", False), ("cpu", False), ("cuda", False)
-    ]  # fmt: skip
-    with pytest.raises(HostError, match="finds no GPU"):
-        plan("--torch-device=cuda")
+    devices = [it["deploy"]["resources"]["reservations"]["devices"][0] for it in services.values()]
+    assert [it["device_ids"] for it in devices] == [["0", "1"], ["0"], ["1"], ["0"]]
+    assert "graphics" in devices[1]["capabilities"]
+
+
+def test_plan_survives_the_way_to_a_host(plan):
+    made = plan("--num-envs=2", host=with_cards("5090"), hosts=(Host("a", envs=1),))
+    arrived = decode(Plan, json.loads(json.dumps(encode(made))))
+    assert arrived.job("x", {}) == made.job("x", {})
+    assert fingerprint(arrived.request.build.files) == fingerprint(made.request.build.files)
 
 
 def test_more_cpus_than_the_engine_has_are_refused(plan):

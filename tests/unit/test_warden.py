@@ -1,12 +1,15 @@
+import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
 from fleet.agent import cgroups
 from fleet.agent.warden import logs
-from fleet.agent.warden.leavings import Leavings, why_no_core
+from fleet.agent.warden.host_cores import send_systemd_core
+from fleet.agent.warden.leavings import Leavings
 from fleet.agent.warden.player import player_arguments
 from fleet.agent.warden.view import View
 from fleet.builds.contents import read_contents
@@ -72,8 +75,22 @@ def test_endless_log_keeps_its_start_and_its_end(tmp_path, monkeypatch):
 
 
 def test_missing_core_is_explained_by_the_hosts_pattern(tmp_path):
-    (tmp_path / "pattern").write_text("|/usr/share/apport/apport -p%p\n")
-    assert why_no_core(tmp_path / "pattern").endswith("sends cores to /usr/share/apport/apport")
+    (tmp_path / "pattern").write_text("|/usr/share/apport/apport -p%p")
+    assert "sends cores to /usr/share/apport/apport" in send_systemd_core(
+        None, 0, 1, tmp_path / "pattern"
+    )
+
+
+def test_own_core_is_taken_from_systemds_store(tmp_path):
+    (tmp_path / "pattern").write_text("|/usr/lib/systemd/systemd-coredump %P")
+    for name, pid, age in [("a", b"7", 999), ("b", b"8", 0), ("c", b"7", 0)]:
+        core = tmp_path / f"core.{name}.zst"
+        core.write_text(name)
+        os.setxattr(core, "user.coredump.pid", pid)
+        os.utime(core, (time.time() - age,) * 2)
+    sent = {}
+    note = send_systemd_core(sent.__setitem__, time.time() - 60, 7, tmp_path / "pattern", tmp_path)
+    assert (note, sent) == (None, {"core.zst": b"c"})
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,7 @@ def test_any_file_gives_a_mapping_or_a_refusal(path, content):
     with suppress(InputError):
         assert isinstance(read_mapping(path, "config"), dict)
     with suppress(InputError):
-        assert set(read_settings(path)) <= set(ABOUT)
+        assert set(read_settings(path)) <= {*ABOUT, "hosts"}
 
 
 @given(

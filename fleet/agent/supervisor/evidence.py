@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -60,6 +61,12 @@ class Evidence:
             del self._sizes[name]
             with suppress(OSError):
                 (self.folder / name).unlink()
+
+    def renderer(self) -> str | None:
+        """The graphics device that Player.log names."""
+        with (self.folder / "Player.log").open("rb") as log:
+            found = re.search(rb"^\s*Renderer: +(.{1,200}?)\s*$", log.read(1 << 18), re.MULTILINE)
+        return found[1].decode(errors="replace") if found else None
 
     def close(self, report: wire.Message) -> dict[str, Any]:
         """Writes and returns exit.json."""

@@ -47,6 +47,11 @@ class Journal:
             "fix": None,
             "excerpt": [],
             **job.about,
+            # Where this launch's part of each growing file begins.
+            "offsets": {
+                path.name: path.stat().st_size if path.exists() else 0
+                for path in (folder.trainer_log, folder.events)
+            },
             "earlier": earlier,
         }
         self.set_state("running")

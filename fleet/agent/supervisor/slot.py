@@ -78,13 +78,12 @@ class Slot:
             folder.attempt(self.env, self.attempt), job.game_files_bytes, no_core
         )
         self._request, self._token, self.state = None, request["token"], "starting"
-        xvfb = job.xvfb and not request["no_graphics"]
         run.journal.event("player_starting", self.env, self.attempt, seed=request["seed"])
         tell(
             self.warden,
             "assign",
             **{key: request[key] for key in ("data", "token", "port", "arguments")},
-            xvfb=xvfb,
+            graphics="none" if request["no_graphics"] else job.graphics,
             start_timeout=job.start_timeout,
             hang_timeout=job.hang_timeout,
             game_files_bytes=job.game_files_bytes,
@@ -100,7 +99,9 @@ class Slot:
             self.state = "running"
             self.ever_ran = self._run.any_player_ran = True
             self._restarts.note_running()
-            self._run.journal.event("player_running", self.env, self.attempt)
+            self._run.journal.event(
+                "player_running", self.env, self.attempt, renderer=self.evidence.renderer()
+            )
         elif message["kind"] == "ended":
             self.end_attempt(message)
 

@@ -40,7 +40,7 @@ def player_failure(env: int, status: dict[str, Any], limit: str, job: Job, logs:
         )
     elif status["out_of_memory"]:
         fix = "Raise --env-memory, or lower --num-envs."
-    elif not job.xvfb:
+    elif job.graphics == "none":
         fix = "If the agents have cameras, train with --graphics xvfb and without --no-graphics."
     else:
         fix = "Mend what the player reports, and train again."

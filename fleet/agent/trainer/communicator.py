@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Callable
 
 from mlagents_envs.communicator_objects.command_pb2 import RESET
 from mlagents_envs.communicator_objects.unity_input_pb2 import UnityInputProto
@@ -15,13 +15,14 @@ from fleet.agent.trainer.memory import LiveAgents, Settings
 
 _OK = 200
 _IDLE_SECONDS = 0.01
-# A prime far above any number of environments, so that no two attempts share a seed.
-_SEED_STRIDE = 1_000_003
 
 
 class LinkCommunicator:
-    def __init__(self, channel: Channel) -> None:
+    def __init__(self, channel: Channel, seed_of: Callable[[int, int], int]) -> None:
+        """`seed_of` takes the seed that mlagents-learn chose, and how many players came before."""
         self._channel = channel
+        self._seed_of = seed_of
+        self._stock_seed = self._players = 0
         self._greeting = UnityInputProto()
         self._settings = Settings()
         self._agents = LiveAgents()
@@ -34,14 +35,15 @@ class LinkCommunicator:
 
     def initialize(self, inputs: Any, _poll: object = None) -> Any:
         self._greeting.CopyFrom(inputs)
-        self._channel.ask_for_player(self._greeting.rl_initialization_input.seed)
+        self._stock_seed = inputs.rl_initialization_input.seed
+        self._ask_for_player()
         while True:
             try:
                 greeting = self._receive(None)
                 self._send(self._greeting)
                 return greeting
             except PlayerLost:
-                self._replace_player()
+                self._ask_for_player()
             except RunStopping:
                 self.close()
                 raise UnityCommunicatorStoppedException("The run was stopped.") from None
@@ -52,7 +54,7 @@ class LinkCommunicator:
             try:
                 output = self._step(inputs) if self._heard > 2 else self._start_up(inputs)
             except PlayerLost:
-                self._replace_player()
+                self._ask_for_player()
                 if self._ever_stepped:
                     return self._agents.interrupt()
             except RunStopping:
@@ -99,10 +101,10 @@ class LinkCommunicator:
         reset.rl_input.side_channel = self._settings.replay() + others
         return reset
 
-    def _replace_player(self) -> None:
-        # With the old seed, a new player would repeat the old episodes, and perhaps the crash.
+    def _ask_for_player(self) -> None:
         greeting = self._greeting.rl_initialization_input
-        greeting.seed = (greeting.seed + _SEED_STRIDE) % 2**31
+        greeting.seed = self._seed_of(self._stock_seed, self._players)
+        self._players += 1
         self._heard = 0
         self._channel.ask_for_player(greeting.seed)
 

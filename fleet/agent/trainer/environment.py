@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 import signal
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from mlagents_envs import environment
 
 from fleet.agent import processes
+from fleet.agent.job import Job
 from fleet.agent.trainer.channel import Channel
 from fleet.agent.trainer.communicator import LinkCommunicator
+from fleet.agent.trainer.seeds import player_seed
 
 
 class LinkedEnvironment(environment.UnityEnvironment):  # type: ignore[misc]
     _supervisor: str
     _link: Path
+    _job: Job
 
     @classmethod
-    def connect_through(cls, supervisor: str, link: Path) -> None:
-        cls._supervisor, cls._link = supervisor, link
+    def connect_through(cls, supervisor: str, link: Path, job: Job) -> None:
+        cls._supervisor, cls._link, cls._job = supervisor, link, job
         if hasattr(environment, "env_utils"):  # From 0.17, launching is a plain function.
             environment.env_utils.launch_executable = lambda *_: None
 
@@ -34,7 +38,8 @@ class LinkedEnvironment(environment.UnityEnvironment):  # type: ignore[misc]
 
     def _get_communicator(self, worker_id: int, base_port: int, _timeout: int) -> LinkCommunicator:
         request = {"env": worker_id, "port": base_port + worker_id, **self._launch}
-        return LinkCommunicator(Channel(self._supervisor, self._link, request))
+        channel = Channel(self._supervisor, self._link, request)
+        return LinkCommunicator(channel, partial(player_seed, self._job, worker_id))
 
     # The rest is for 0.16.
     get_communicator = _get_communicator

@@ -36,7 +36,7 @@ class Stop:
 
 def install(job: Job, supervisor: str, link: Path, interrupted: threading.Event) -> Stop:
     stop = Stop(interrupted)
-    LinkedEnvironment.connect_through(supervisor, link)
+    LinkedEnvironment.connect_through(supervisor, link, job)
     learn.UnityEnvironment = LinkedEnvironment
     _watch_training(Progress(supervisor), stop)
     _block_on_step_queue(stop)

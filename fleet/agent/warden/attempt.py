@@ -14,7 +14,8 @@ from typing import IO
 from fleet.agent import cgroups, processes, wire
 from fleet.agent.warden.control import Control
 from fleet.agent.warden.display import Display
-from fleet.agent.warden.leavings import Leavings, why_no_core
+from fleet.agent.warden.host_cores import send_systemd_core
+from fleet.agent.warden.leavings import Leavings
 from fleet.agent.warden.logs import LogFollower
 from fleet.agent.warden.player import Player, player_arguments
 from fleet.agent.warden.relay import Relay
@@ -44,6 +45,8 @@ class Attempt:
         self, assignment: wire.Message, place: Place, control: Control, display: Display
     ) -> None:
         self._task = assignment
+        self._began = time.time()
+        self._player_pid = 0
         self._place = place
         self._control = control
         self._display = display
@@ -75,6 +78,7 @@ class Attempt:
             output.write(f"Fleet could not start the player: {_explain(error)}\n".encode())
             return {"reason": "not_started"}
         cleanup.callback(player.end)
+        self._player_pid = player.pid
         reason, code = self._watch(player, relay)
         number = -code if code < 0 else code - _SHELL_OFFSET if 128 < code < 160 else None
         out_of_memory = number == signal.SIGKILL and cgroups.oom_kills() > kills_before
@@ -95,9 +99,12 @@ class Attempt:
 
     def _start_player(self, port: int, output: IO[bytes]) -> Player:
         task = self._task
-        screen = self._display.variables(self._place.scratch, output) if task["xvfb"] else {}
+        no_graphics = task["graphics"] == "none"
+        screen = {} if no_graphics else self._display.variables(self._place.scratch, output)
+        if task["graphics"] == "gpu":
+            screen = {**screen, "__GLX_VENDOR_LIBRARY_NAME": "nvidia"}
         log = self._view.logs / "Player.log"
-        arguments = player_arguments(not task["xvfb"], port, log, task["arguments"])
+        arguments = player_arguments(no_graphics, port, log, task["arguments"])
         return Player(self._view, arguments, screen, output)
 
     def _watch(self, player: Player, relay: Relay) -> tuple[str, int]:
@@ -105,7 +112,10 @@ class Attempt:
         announced = False
         while True:
             code = player.wait(0.1)
-            if relay.started_up and not announced:
+            started_up = relay.started_up
+            for log in self._logs:
+                log.catch_up()
+            if started_up and not announced:
                 self._control.send("running")
                 announced = True
             if relay.released or relay.player_quit or self._control.over:
@@ -121,8 +131,6 @@ class Attempt:
             if since is not None and time.monotonic() - since > limit:
                 relay.cut_off()
                 return "hung" if announced else "start_timeout", player.end(_ENDING_A_HANG)
-            for log in self._logs:
-                log.catch_up()
 
     def _send_evidence(self, report: wire.Message) -> None:
         for log in self._logs:
@@ -131,7 +139,7 @@ class Attempt:
         if leavings.has_core:
             leavings.send_core(self._append)
         elif report.get("core_expected"):
-            report["core_note"] = why_no_core()
+            report["core_note"] = send_systemd_core(self._append, self._began, self._player_pid)
         report["files_left_out"] = leavings.send_files(self._append, self._task["game_files_bytes"])
         self._control.send("ended", **report)
 

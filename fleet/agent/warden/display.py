@@ -10,6 +10,8 @@ import subprocess
 from pathlib import Path
 from typing import IO
 
+from fleet.agent.job import GRAPHICS_VARIABLE
+
 _START_SECONDS = 60
 _ANY_ADDRESS = 0xFFFF
 
@@ -32,6 +34,7 @@ class Display:
 
     def _start(self, authority: Path, output: IO[bytes]) -> None:
         _write_cookie(authority)
+        own, keymaps = _own_graphics()
         reader, writer = os.pipe()
         with open(reader, "rb") as announcement:
             with open(writer, "wb"):
@@ -39,13 +42,14 @@ class Display:
                     [
                         *("Xvfb", "-displayfd", str(writer), "-auth", str(authority)),
                         *("-screen", "0", "1280x1024x24", "-nolisten", "tcp", "-noreset"),
+                        *keymaps,
                     ],
                     pass_fds=[writer],
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     stderr=output,
                     # Xvfb and its keymap compiler are the system's, not the release's.
-                    env={"PATH": os.environ["PATH"], "HOME": str(authority.parent)},
+                    env={"PATH": os.environ["PATH"], "HOME": str(authority.parent), **own},
                 )
             ready = select.select([announcement], [], [], _START_SECONDS)[0]
             number = announcement.readline().strip() if ready else b""
@@ -53,7 +57,23 @@ class Display:
             self._server.kill()
             self._server.wait()
             raise OSError("Xvfb did not start")
-        self._variables = {"DISPLAY": f":{int(number)}", "XAUTHORITY": str(authority)}
+        self._variables = {"DISPLAY": f":{int(number)}", "XAUTHORITY": str(authority), **own}
+
+
+def _own_graphics() -> tuple[dict[str, str], list[str]]:
+    """The variables and arguments for an Xvfb and Mesa that Fleet unpacked, if it did."""
+    root = os.environ.get(GRAPHICS_VARIABLE)
+    if not root:
+        return {}, []
+    libraries = f"{root}/usr/lib/x86_64-linux-gnu"
+    searched = [libraries, f"{root}/lib/x86_64-linux-gnu", os.environ.get("LD_LIBRARY_PATH")]
+    variables = {
+        "PATH": f"{os.environ['PATH']}:{root}/usr/bin",
+        "LD_LIBRARY_PATH": ":".join(filter(None, searched)),
+        "LIBGL_DRIVERS_PATH": f"{libraries}/dri:/usr/lib/x86_64-linux-gnu/dri",
+    }
+    keymaps = f"{root}/usr/share/X11/xkb"
+    return variables, ["-xkbdir", keymaps] if os.path.isdir(keymaps) else []
 
 
 def _write_cookie(path: Path) -> None:

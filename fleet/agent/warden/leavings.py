@@ -51,12 +51,3 @@ class Leavings:
             room -= size
             sent += 1
         return len(self._files) - sent
-
-
-def why_no_core(pattern_file: Path = Path("/proc/sys/kernel/core_pattern")) -> str:
-    pattern = ""
-    with suppress(OSError):
-        pattern = pattern_file.read_text().strip()
-    if pattern.startswith(("|", "/", "@")):
-        return f"the host's kernel.core_pattern sends cores to {pattern.lstrip('|@').split()[0]}"
-    return "the kernel wrote none: the core size limit may be 0, or the player left its folder"

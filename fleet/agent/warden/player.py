@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from fleet.agent import processes
+from fleet.agent.warden import FORK_VARIABLE
 from fleet.agent.warden.view import View
 
 # A proxy would capture the player's call to localhost. The rest would lead out of its HOME.
@@ -36,6 +37,7 @@ class Player:
         self, view: View, arguments: list[str], display: Mapping[str, str], output: IO[bytes]
     ) -> None:
         inherited = {k: v for k, v in os.environ.items() if not k.lower().startswith(_DROPPED)}
+        inherited.pop(FORK_VARIABLE, None)
         own = {
             "HOME": str(view.home),
             "TMPDIR": str(view.temporary),
@@ -50,7 +52,8 @@ class Player:
             stderr=output,
             start_new_session=True,
         )
-        processes.offer_to_oom_killer(self._process.pid, 1000)
+        self.pid = self._process.pid
+        processes.offer_to_oom_killer(self.pid, 1000)
 
     def wait(self, seconds: float) -> int | None:
         """The return code, negative for a signal; None if it still runs."""

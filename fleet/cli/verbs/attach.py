@@ -1,22 +1,34 @@
-from fleet.agent.run_folder import RunFolder
+import time
+
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
-from fleet.cli.run_arguments import add_run_arguments, named_run
-from fleet.cli.watching import Watcher, report_end
+from fleet.cli.run_arguments import Runs, add_run_arguments
+from fleet.cli.watching import Watcher, report_end, tensorboard_if, watch
+from fleet.hosts.pool import Connections
 
 
 def main(parser: Parser, words: list[str]) -> int:
     add_run_arguments(parser)
+    parser.add_argument("--tensorboard", action="store_true", help="serve it until Ctrl-C")
     given, output = parser.parse_args(words), Output()
-    run = named_run(given.run_id, given, output)
-    try:
-        if run.status().active:
-            output.note("Watching. Ctrl-C leaves the run going; `fleet stop` ends it.")
-        status = Watcher(RunFolder(run.folder), output).watch(run)
-    except KeyboardInterrupt:
-        output.note("The run goes on.")
-        if given.json:
-            print_json(run.status().as_json())
-        return 0
-    report_end(status, output, given.json)
-    return status.exit_code
+    with Connections(output) as connections:
+        run = Runs(given, connections).named(given.run_id, on_its_host=given.tensorboard)
+        watcher = Watcher(run, output, from_launch=False)
+        had_ended = not watcher.status.active
+        try:
+            with tensorboard_if(given.tensorboard, run, output, levels_up=given.run_id.count("/")):
+                if not had_ended:
+                    output.note("Watching. Ctrl-C leaves the run going; `fleet stop` ends it.")
+                watch([watcher], output)
+                while had_ended and given.tensorboard and run.status():
+                    time.sleep(2)
+        except KeyboardInterrupt:
+            if not had_ended:
+                output.note("The run goes on.")
+        status = watcher.status
+        if not status.active:
+            status = run.brought_home(status)
+            report_end(status, output)
+    if given.json:
+        print_json(status.as_json())
+    return 0 if status.active else status.exit_code

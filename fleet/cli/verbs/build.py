@@ -1,19 +1,23 @@
 from fleet.cli.output import Output, aligned, print_json
 from fleet.cli.parser import Parser
-from fleet.cli.training import announced_plan
+from fleet.cli.places import announce, place_for
 from fleet.cli.training_arguments import parse_training
-from fleet.runtimes.choice import choose_runtime
+from fleet.hosts.pool import Connections
 
 
 def main(parser: Parser, words: list[str]) -> int:
     output = Output()
     given = parse_training(parser, words, output)
     request = given.request(to_run=False)
-    runtime = choose_runtime(request.settings.runtime, output)
-    prepared = runtime.prepare(announced_plan(request, runtime.facts(), output))
-    output.note("Built." if prepared.built else "Nothing has changed: everything was reused.")
+    with Connections(output) as connections:
+        place = place_for(given.settings, connections)
+        plans = place.plans(request)
+        announce(plans, output)
+        prepared = [it for it in place.prepare(plans) if it]
+    built = [name for it in prepared for name in it.built]
+    output.note("Built." if built else "Nothing has changed: everything was reused.")
     if given.own.json:
-        print_json({"images": prepared.images, "built": prepared.built})
+        print_json({"images": prepared[0].images, "built": built})
     else:
-        print("\n".join(aligned([(role, it["name"]) for role, it in prepared.images.items()])))
+        print("\n".join(aligned([(role, it["name"]) for role, it in prepared[0].images.items()])))
     return 0

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fleet.cli.output import Output
 from fleet.cli.parser import Parser
-from fleet.cli.training import add_detach, train
+from fleet.cli.training import add_training_options, train
 from fleet.cli.training_arguments import parse_training
 from fleet.releases import options
 from fleet.releases.catalogue import find_release
@@ -18,7 +18,7 @@ _ONE_CRASH = ["--fault", "segfault", "--fault-seed", "2", "--fault-step", "500"]
 
 def main(parser: Parser, words: list[str]) -> int:
     output = Output()
-    add_detach(parser)
+    add_training_options(parser)
     parser.usage = "%(prog)s [OPTIONS]"
     given = parse_training(parser, words, output, find_file=False)
     release = find_release(given.settings.release or DEFAULT_RELEASE)

@@ -1,14 +1,16 @@
 import argparse
 import sys
 import time
-from pathlib import Path
 
-from fleet.agent.run_folder import RunFolder
 from fleet.cli.output import Output, plain, print_json
 from fleet.cli.parser import Parser
-from fleet.cli.run_arguments import add_run_arguments, named_run
+from fleet.cli.run_arguments import AnyRun, Runs, add_run_arguments
 from fleet.errors import InputError
+from fleet.hosts.pool import Connections
+from fleet.runs.status import Status
 from fleet.runs.tail import Tail
+
+_POLL_SECONDS = 0.3
 
 
 def main(parser: Parser, words: list[str]) -> int:
@@ -22,38 +24,48 @@ def main(parser: Parser, words: list[str]) -> int:
         parser.error("--attempt and --output need --env")
     if given.json and given.follow:
         parser.error("--json cannot follow a log")
-    run = named_run(given.run_id, given, output)
-    folder = RunFolder(run.folder)
-    while given.follow and given.env is not None and not folder.attempts(given.env):
-        if not _may_yet_start(given.env, run.status().envs, run.status().active):
-            break
-        time.sleep(0.3)
-    tail = Tail(_log(folder, given))
-    if given.json:
-        text = b"".join(iter(tail.read, b"")).decode(errors="replace")
-        print_json({"path": str(tail.path), "text": text})
-        return 0
+    with Connections(output) as connections:
+        run = Runs(given, connections).named(given.run_id)
+        status = run.status()
+        while given.follow and _may_yet_start(given.env, status) and not run.attempts(given.env):
+            time.sleep(_POLL_SECONDS)
+            status = run.status()
+        tail = Tail(run.read, _log_name(run, given))
+        if given.json:
+            text = b"".join(iter(tail.read, b"")).decode(errors="replace")
+            print_json({"path": status.path_of(tail.name), "text": text})
+        else:
+            _print(run, tail, given, output)
+    return 0
+
+
+def _print(run: AnyRun, tail: Tail, given: argparse.Namespace, output: Output) -> None:
     while True:
         going_on = given.follow and run.status().active
-        latest = _log(folder, given)
-        _print_rest(tail)
-        if latest != tail.path:
-            output.note(f"--- attempt {latest.parent.name} ---")
-            tail = Tail(latest)
+        latest = _log_name(run, given)
+        for content in iter(tail.read, b""):
+            if sys.stdout.isatty():
+                sys.stdout.write(plain(content.decode(errors="replace")))
+            else:
+                sys.stdout.buffer.write(content)
+            sys.stdout.flush()
+        if latest != tail.name:
+            output.note(f"--- {latest} ---")
+            tail = Tail(run.read, latest)
         elif going_on:
-            time.sleep(0.3)
+            time.sleep(_POLL_SECONDS)
         else:
-            return 0
+            return
 
 
-def _may_yet_start(env: int, envs: list[dict[str, object]], active: bool) -> bool:
-    return active and (not envs or 0 <= env < len(envs))
+def _may_yet_start(env: int | None, status: Status) -> bool:
+    return env is not None and status.active and (not status.envs or 0 <= env < len(status.envs))
 
 
-def _log(folder: RunFolder, given: argparse.Namespace) -> Path:
+def _log_name(run: AnyRun, given: argparse.Namespace) -> str:
     if given.env is None:
-        return folder.trainer_log
-    attempts = folder.attempts(given.env)
+        return "fleet/trainer.log"
+    attempts = run.attempts(given.env)
     if not attempts:
         raise InputError(
             f"Environment {given.env} of this run has had no player.",
@@ -65,13 +77,4 @@ def _log(folder: RunFolder, given: argparse.Namespace) -> Path:
             f"Environment {given.env} has no attempt {attempt}.",
             f"Give one from {attempts[0]} to {attempts[-1]}.",
         )
-    return folder.attempt(given.env, attempt) / ("output.log" if given.output else "Player.log")
-
-
-def _print_rest(tail: Tail) -> None:
-    for content in iter(tail.read, b""):
-        if sys.stdout.isatty():
-            sys.stdout.write(plain(content.decode(errors="replace")))
-        else:
-            sys.stdout.buffer.write(content)
-        sys.stdout.flush()
+    return f"fleet/envs/{given.env}/{attempt}/{'output' if given.output else 'Player'}.log"

@@ -2,25 +2,33 @@ from dataclasses import asdict
 
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
+from fleet.cli.settings_arguments import add_settings, read_settings
+from fleet.hosts.pool import Connections
 from fleet.quantities import whole_number
-from fleet.runs.pruning import prune
-from fleet.settings import converted
+from fleet.runs.pruning import Pruned, prune
+from fleet.settings import HOST_SETTINGS, converted
 
 
 def main(parser: Parser, words: list[str]) -> int:
     parser.add_argument("--days", default="7", help="remove what was not used for this long (7)")
     parser.add_argument("--all", action="store_true", help="remove all that no live run uses")
+    parser.add_argument("--host", help="prune this host, not this machine")
+    add_settings(parser, HOST_SETTINGS)
     given, output = parser.parse_args(words), Output()
     days = 0 if given.all else converted(whole_number(0), given.days, "--days")
-    pruned = prune(days, output)
+    if given.host:
+        with Connections(output) as connections:
+            host = read_settings(given, [given.host]).hosts[0]
+            pruned = Pruned(**connections.to(host).call("runs.prune", days=days))
+    else:
+        pruned = prune(days, output)
     for run_id in pruned.runs:
         output.note(f"Cleared up after {run_id}")
     for name in pruned.removed:
         output.note(f"Removed {name}")
     if not pruned.removed:
-        output.note(
-            "No image or cache to remove." + ("" if given.all else " --all takes recent ones too.")
-        )
+        hint = "" if given.all else " --all takes recent ones too."
+        output.note(f"No image or cache to remove.{hint}")
     if given.json:
         print_json(asdict(pruned))
     return 0

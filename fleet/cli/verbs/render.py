@@ -3,12 +3,13 @@ from pathlib import Path
 
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
-from fleet.cli.training import announced_plan
+from fleet.cli.places import announce
 from fleet.cli.training_arguments import parse_training
 from fleet.errors import InputError
 from fleet.images.builder import DEFAULT_BASE
 from fleet.images.stages import Base
 from fleet.runs.ownership import owner
+from fleet.runs.plan import make_plan
 from fleet.runtimes.compose import check_target, unknown_host, write_compose
 from fleet.runtimes.docker_runtime import DockerRuntime
 from fleet.runtimes.interface import Unusable
@@ -18,6 +19,8 @@ def main(parser: Parser, words: list[str]) -> int:
     output = Output()
     parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="where to write")
     given = parse_training(parser, words, output)
+    if given.settings.hosts:
+        raise InputError("A Compose file is for one machine.", "Drop --host, or add --local.")
     request, out = given.request(), given.own.out
     if request.settings.runtime == "process":
         raise InputError("The process runtime has nothing to render.", "Give --runtime docker.")
@@ -25,12 +28,13 @@ def main(parser: Parser, words: list[str]) -> int:
     try:
         docker = DockerRuntime(output)
     except Unusable:
-        plan = announced_plan(request, unknown_host("{}:{}".format(*owner())), output)
+        plan = make_plan(request, unknown_host("{}:{}".format(*owner())))
         base = Base(request.settings.base_image or DEFAULT_BASE)
     else:
-        plan = announced_plan(request, docker.facts(), output)
+        plan = make_plan(request, docker.facts())
         # Compose could not bootstrap the base if it turned out to have no registry.
         base = docker.base(request.settings.base_image)
+    announce([plan], output)
     files = write_compose(plan, base, out)
     output.note(f"Train with: cd {shlex.quote(str(out))} && docker compose up")
     if given.own.json:

@@ -1,26 +1,38 @@
-from fleet.cli.describing import short_path
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
-from fleet.cli.run_arguments import add_run_arguments, named_run
-from fleet.errors import InputError
+from fleet.cli.run_arguments import AnyRun, Runs, add_run_arguments
+from fleet.errors import HostError, InputError
+from fleet.hosts.pool import Connections
+from fleet.hosts.remote_run import RemoteRun
 
 
 def main(parser: Parser, words: list[str]) -> int:
-    add_run_arguments(parser, "+")
-    parser.add_argument("-f", "--force", action="store_true", help="stop a live run first")
+    add_run_arguments(parser, nargs="+")
+    parser.add_argument(
+        "-f", "--force", action="store_true", help="also if it runs, or was not collected"
+    )
     given, output = parser.parse_args(words), Output()
-    runs = {run_id: named_run(run_id, given, output) for run_id in given.run_id}
-    live = [run_id for run_id, run in runs.items() if run.status().active]
-    if live and not given.force:
-        raise InputError(f"The run {live[0]} is still running.", "Stop it first, or add --force.")
-    for run_id, run in runs.items():
-        if run.status().active:
-            with output.step(f"Stopping {run_id}"):
-                run.stop()
-        if record := run.record:
-            record.delete()
-        kept = f" Its results stay in {short_path(run.folder)}." if run.folder.exists() else ""
-        output.note(f"Removed {run_id}.{kept}")
+    with Connections(output) as connections:
+        runs = Runs(given, connections)
+        named = {run_id: runs.named(run_id, on_its_host=True) for run_id in given.run_id}
+        for run_id, run in {} if given.force else named.items():
+            status = run.found() if isinstance(run, RemoteRun) else run.status()
+            if status and status.active:
+                fix = "Stop it first, or add --force."
+                raise InputError(f"The run {run_id} is still running.", fix)
+        for run_id, run in named.items():
+            output.note(f"Removed {run_id}. {_remove(run, given.force)}".strip())
     if given.json:
-        print_json({"removed": list(runs)})
+        print_json({"removed": list(named)})
     return 0
+
+
+def _remove(run: AnyRun, force: bool) -> str:
+    try:
+        return run.remove(force=force)
+    except HostError as error:
+        # A rented host may be gone for good.
+        if not (force and isinstance(run, RemoteRun) and run.record):
+            raise
+        run.forget()
+        return f"It is only forgotten here, and may remain there. {error.cause}"

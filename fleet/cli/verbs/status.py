@@ -1,19 +1,28 @@
-from fleet.cli.describing import cause_lines, outcome_lines, progress_lines, short_path
+from dataclasses import replace
+
+from fleet.cli.describing import cause_lines, outcome_lines, place_of, progress_lines
 from fleet.cli.output import Output, aligned, plain, print_json
 from fleet.cli.parser import Parser
-from fleet.cli.run_arguments import add_run_arguments, every_run, named_run
+from fleet.cli.run_arguments import AnyRun, Runs, add_run_arguments
 from fleet.errors import FleetError
-from fleet.runs.run import Run
+from fleet.hosts.codec import decode
+from fleet.hosts.pool import Connections
 from fleet.runs.status import Status
 
 
 def main(parser: Parser, words: list[str]) -> int:
-    add_run_arguments(parser, "?")
+    add_run_arguments(parser, nargs="?")
     given, output = parser.parse_args(words), Output()
-    if given.run_id is not None:
-        _show_one(named_run(given.run_id, given, output).status(), given.json)
-        return 0
-    statuses = [_status_or_unknown(run, output) for run in every_run(given, output)]
+    with Connections(output) as connections:
+        runs = Runs(given, connections)
+        if given.run_id is not None:
+            _show_one(runs.named(given.run_id).status(), given.json)
+            return 0
+        if runs.host:
+            there = decode(list[Status], connections.to(runs.host).call("runs.every_status"))
+            statuses = [replace(status, host=runs.host.name) for status in there]
+        else:
+            statuses = [_status_or_unknown(run, output) for run in runs.known_here()]
     if given.json:
         print_json([status.as_json() for status in statuses])
     elif statuses:
@@ -32,22 +41,16 @@ def _show_one(status: Status, as_json: bool) -> None:
         print(plain("\n".join([f"{status.run_id}: {status.state}", *lines])))
 
 
-def _status_or_unknown(run: Run, output: Output) -> Status:
+def _status_or_unknown(run: AnyRun, output: Output) -> Status:
     """One run that cannot be asked must not hide the rest."""
     try:
         return run.status()
     except FleetError as error:
-        output.warn(f"{short_path(run.folder)}: {error.cause}")
-        return Status.unknown(run.folder)
+        output.warn(f"{run.folder.name}: {error.cause}")
+        return Status(str(run.folder), {})
 
 
 def _row(status: Status) -> list[str | None]:
     steps = ", ".join(f"{it['step']:,}/{it['max_steps']:,}" for it in status.behaviors)
     started = str(status.record.get("started", ""))[:16].replace("T", " ")
-    return [
-        status.run_id,
-        status.state,
-        steps or None,
-        started or None,
-        short_path(status.folder.path),
-    ]
+    return [status.run_id, status.state, steps or None, started or None, place_of(status)]

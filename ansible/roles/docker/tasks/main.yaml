@@ -1,0 +1,48 @@
+- name: Look for a Docker engine
+  ansible.builtin.shell: command -v dockerd || test -x /snap/bin/docker
+  register: docker_engine
+  changed_when: false
+  failed_when: false
+  check_mode: false
+
+# An engine from any other source is left as it is.
+- name: Install Docker from the system's packages
+  ansible.builtin.apt:
+    name: "{{ ['docker.io'] + (['docker-cli'] if ansible_facts.distribution_major_version == '13' else []) }}"
+    install_recommends: false
+    update_cache: true
+    lock_timeout: 300
+  when: docker_engine.rc != 0
+  ignore_errors: "{{ ansible_check_mode }}"
+
+- name: Ask the engine whether it runs
+  ansible.builtin.command: docker version
+  register: docker_answer
+  changed_when: false
+  failed_when: false
+  check_mode: false
+
+- name: Start Docker, now and at boot
+  ansible.builtin.service:
+    name: docker
+    state: started
+    enabled: true
+  when: docker_answer.rc != 0
+  ignore_errors: "{{ ansible_check_mode }}"
+
+- name: Wait until the engine answers
+  ansible.builtin.command: docker version
+  register: docker_started
+  until: docker_started.rc == 0
+  retries: 30
+  delay: 2
+  changed_when: false
+  when: docker_answer.rc != 0
+
+- name: Let the user use Docker, which is as good as root
+  ansible.builtin.user:
+    name: "{{ docker_user }}"
+    groups: docker
+    append: true
+  when: docker_user != 'root'
+  ignore_errors: "{{ ansible_check_mode }}"

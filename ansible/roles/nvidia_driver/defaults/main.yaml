@@ -1,0 +1,1 @@
+nvidia_driver_pci_devices: /sys/bus/pci/devices

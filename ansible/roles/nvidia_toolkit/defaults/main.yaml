@@ -1,0 +1,1 @@
+nvidia_toolkit_repository: https://nvidia.github.io/libnvidia-container

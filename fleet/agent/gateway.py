@@ -1,0 +1,150 @@
+"""Carries a run's sockets between hosts, over TCP with mutual TLS.
+
+On the trainer's host it listens. On each other host it offers the same sockets to the wardens, and
+dials. So neither the trainer nor a player has a network, or sees the run's keys.
+"""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import re
+import signal
+import socket
+import ssl
+import sys
+import time
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from fleet.agent import wire
+
+_SOCKET_NAME = re.compile(rb"(wardens|worker-\d{1,5})\.sock\n")
+_DIAL_SECONDS = 10
+
+
+def tls(keys: Path, *, listening: bool) -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER if listening else ssl.PROTOCOL_TLS_CLIENT)
+    context.minimum_version = ssl.TLSVersion.TLSv1_3
+    context.check_hostname = False
+    context.verify_mode = ssl.CERT_REQUIRED
+    context.load_cert_chain(str(keys / "own.pem"))
+    context.load_verify_locations(str(keys / "peer.pem"))
+    return context
+
+
+class Gateway:
+    def __init__(self, link: Path, keys: Path) -> None:
+        self._link = link
+        self._keys = keys
+        self._bridges = 0
+
+    async def listen(self, port: int) -> None:
+        """Lasts as long as the supervisor."""
+        context = tls(self._keys, listening=True)
+        await asyncio.start_server(self._admit, "0.0.0.0", port, ssl=context, backlog=1024)
+        deadline = time.monotonic() + wire.LEASE_SECONDS
+        while time.monotonic() < deadline:
+            with suppress(OSError), wire.connect(str(self._link / wire.WARDENS_SOCKET)):
+                deadline = time.monotonic() + 5
+            await asyncio.sleep(1)
+
+    async def dial(self, address: str, port: int, envs: list[int]) -> None:
+        """Lasts until no warden has got through for the length of the lease."""
+        context = tls(self._keys, listening=False)
+        for name in [*(f"worker-{env}.sock" for env in envs), wire.WARDENS_SOCKET]:
+            forward = partial(self._forward, name, address, port, context)
+            await asyncio.start_unix_server(forward, str(self._link / name), backlog=1024)
+            (self._link / name).chmod(0o666)
+        last_used = time.monotonic()
+        while time.monotonic() - last_used < wire.LEASE_SECONDS:
+            await asyncio.sleep(0.5)
+            if self._bridges:
+                last_used = time.monotonic()
+
+    async def _admit(self, reader: asyncio.StreamReader, far: asyncio.StreamWriter) -> None:
+        with suppress(OSError, ValueError, asyncio.TimeoutError):
+            name = await asyncio.wait_for(reader.readline(), _DIAL_SECONDS)
+            if _SOCKET_NAME.fullmatch(name):
+                near = await asyncio.open_unix_connection(str(self._link / name.decode().strip()))
+                far.write(b"\n")
+                await self._bridge(near, (reader, far))
+        far.close()
+
+    async def _forward(
+        self,
+        name: str,
+        address: str,
+        port: int,
+        context: ssl.SSLContext,
+        reader: asyncio.StreamReader,
+        near: asyncio.StreamWriter,
+    ) -> None:
+        try:
+            dialling = asyncio.open_connection(address, port, ssl=context)
+            far = await asyncio.wait_for(dialling, _DIAL_SECONDS)
+            far[1].write(f"{name}\n".encode())
+            await asyncio.wait_for(far[0].readexactly(1), _DIAL_SECONDS)
+        except (OSError, EOFError, asyncio.TimeoutError) as error:
+            print(f"Cannot reach the trainer's host: {error!r}", file=sys.stderr, flush=True)
+            await asyncio.sleep(1)  # The warden dials again at once.
+        else:
+            await self._bridge((reader, near), far)
+        near.close()
+
+    async def _bridge(
+        self,
+        near: tuple[asyncio.StreamReader, asyncio.StreamWriter],
+        far: tuple[asyncio.StreamReader, asyncio.StreamWriter],
+    ) -> None:
+        _tune(far[1])
+        self._bridges += 1
+        await asyncio.gather(_copy(near[0], far[1]), _copy(far[0], near[1]))
+        self._bridges -= 1
+
+
+def _tune(writer: asyncio.StreamWriter) -> None:
+    """Steps go out at once, and a host that is cut off is noticed within the lease."""
+    connection = writer.get_extra_info("socket")
+    with suppress(OSError, AttributeError):  # It has closed already.
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        for option, value in [
+            (socket.TCP_NODELAY, 1),
+            (socket.TCP_KEEPIDLE, 10),
+            (socket.TCP_KEEPINTVL, 5),
+            (socket.TCP_USER_TIMEOUT, int(wire.LEASE_SECONDS * 1000)),
+        ]:
+            connection.setsockopt(socket.IPPROTO_TCP, option, value)
+
+
+async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    with suppress(OSError):
+        while True:
+            chunk = await reader.read(1 << 20)
+            if not chunk:
+                break
+            writer.write(chunk)
+            await writer.drain()
+    writer.close()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--link", type=Path, required=True, help="the folder of the run's sockets")
+    parser.add_argument("--keys", type=Path, required=True, help="has own.pem and peer.pem")
+    parser.add_argument("--port", type=int, required=True)
+    parser.add_argument("--dial", help="the trainer's host; without it, listen")
+    parser.add_argument("--envs", type=int, nargs="*", default=[], help="those on this host")
+    given = parser.parse_args()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: sys.exit(0))
+    gateway = Gateway(given.link, given.keys)
+    if given.dial:
+        asyncio.run(gateway.dial(given.dial, given.port, given.envs))
+    else:
+        asyncio.run(gateway.listen(given.port))
+
+
+if __name__ == "__main__":
+    main()

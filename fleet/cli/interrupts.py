@@ -1,0 +1,49 @@
+"""Turns Ctrl-C and SIGTERM into an orderly stop."""
+
+import signal
+
+from fleet.cli.output import Output
+from fleet.cli.run_arguments import AnyRun
+
+# One impatient extra Ctrl-C must not cost the model.
+_INTERRUPTS_TO_KILL = 3
+
+
+class Stopper:
+    def __init__(self, output: Output) -> None:
+        self.runs: list[AnyRun] = []
+        self._output = output
+        self._received = self._answered = 0
+
+    def __enter__(self) -> "Stopper":
+        self._handlers = {
+            number: signal.signal(number, self._count) for number in (signal.SIGINT, signal.SIGTERM)
+        }
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for number, handler in self._handlers.items():
+            signal.signal(number, handler)
+
+    @property
+    def interrupted(self) -> bool:
+        return bool(self._received)
+
+    def act(self) -> None:
+        count = self._received
+        if count == self._answered:
+            return
+        if not self._answered:
+            self._output.note("Stopping: saving a checkpoint and the model.", "bold")
+            for run in self.runs:
+                run.ask_to_stop()
+        elif count < _INTERRUPTS_TO_KILL:
+            self._output.note("Still saving. Press Ctrl-C once more to end it without saving.")
+        else:
+            for run in self.runs:
+                if run.status().active:
+                    run.kill()
+        self._answered = count
+
+    def _count(self, *_: object) -> None:
+        self._received += 1

@@ -1,0 +1,31 @@
+"""Where a command works: on this machine or on hosts. Both take the same four steps."""
+
+from collections.abc import Sequence
+
+from fleet.cli.output import Output
+from fleet.hosts.pool import Connections
+from fleet.hosts.remote_start import Hosts
+from fleet.runs.local_start import ThisMachine
+from fleet.runs.plan import Plan
+from fleet.settings import Settings
+
+
+def place_for(settings: Settings, connections: Connections) -> Hosts | ThisMachine:
+    if settings.hosts:
+        return Hosts(settings.hosts, connections)
+    return ThisMachine(settings.runtime, connections.reporter)
+
+
+def announce(plans: Sequence[Plan], output: Output) -> None:
+    for index, plan in enumerate(plans):
+        request, share, hosts = plan.request, plan.share, plan.settings.hosts
+        voice = output.about(hosts[index].name) if hosts else output
+        build = f"{request.executable.name}, " if request.executable else ""
+        trainer = f"mlagents {plan.lock.mlagents} ({plan.lock.variant}), " * share.has_trainer
+        cards = "".join(f"{it.name}, " for it in plan.host.cards if it.index in plan.trainer_gpus)
+        voice.note(
+            f"{build}{request.release.name}, {trainer}{cards}environments: {len(share.envs)}, "
+            f"graphics {plan.graphics}, {plan.host.runtime} runtime"
+        )
+        for warning in plan.warnings:
+            voice.warn(warning)

@@ -1,0 +1,83 @@
+import getpass
+import sys
+from dataclasses import asdict
+from functools import cache
+
+from fleet.cli.output import Output, print_json
+from fleet.cli.parser import Parser
+from fleet.cli.settings_arguments import add_settings, read_settings
+from fleet.errors import ExitCode, InputError
+from fleet.hosts.address import Host
+from fleet.hosts.pool import Connections, in_parallel
+from fleet.hosts.provisioning import Outcome, Provisioner
+from fleet.settings import HOST_SETTINGS
+
+
+def main(parser: Parser, words: list[str]) -> int:
+    parser.add_argument("hosts", metavar="HOST", nargs="*", help="else those of fleet.yaml")
+    parser.add_argument("--check", action="store_true", help="only show the plan")
+    parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
+    parser.add_argument(
+        "--core-pattern",
+        choices=["on", "off"],
+        help="have the whole host write cores as plain files, or undo that",
+    )
+    add_settings(parser, HOST_SETTINGS)
+    given, output = parser.parse_args(words), Output()
+    hosts = read_settings(given, given.hosts).hosts
+    if not hosts:
+        parser.error("name a host")
+    variables = {
+        "core_capture_pattern": {"on": "plain", "off": "restore"}.get(given.core_pattern, "keep")
+    }
+    with Connections(output) as connections:
+        workers = [Provisioner(host, connections, variables) for host in hosts]
+        for worker in workers:
+            worker.gain_root(_sudo_password)
+        plans = dict(zip(workers, in_parallel(Provisioner.plan, workers), strict=True))
+        for worker, plan in plans.items():
+            _show(plan, "Will", output.about(worker.host.name))
+        due = [] if given.check else [worker for worker in workers if plans[worker].changes]
+        if due and not given.yes and not _confirmed():
+            output.note("Nothing was changed.")
+            return ExitCode.STOPPED
+        done = dict(zip(due, in_parallel(Provisioner.apply, due), strict=True))
+    for worker, outcome in done.items():
+        _show(outcome, "Done", output.about(worker.host.name))
+    if given.json:
+        print_json(
+            [
+                {"host": worker.host.name, "applied": worker in done, **asdict(outcome)}
+                for worker, outcome in (plans | done).items()
+            ]
+        )
+    return ExitCode.FINISHED
+
+
+def _show(outcome: Outcome, heading: str, output: Output) -> None:
+    listed = [f"{heading}:", *(f"  {change}" for change in outcome.changes)]
+    output.note("\n".join(listed) if outcome.changes else "Nothing to change.")
+    for note in outcome.notes:
+        output.warn(note)
+
+
+def _confirmed() -> bool:
+    if not sys.stdin.isatty():
+        raise InputError("There is no terminal in which to ask.", "Add --yes to go ahead.")
+    print("Go ahead? [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def _sudo_password(host: Host) -> str:
+    if sys.stdin.isatty():
+        return getpass.getpass(f"sudo password on {host.name}: ")
+    if password := _piped_password():
+        return password
+    raise InputError(
+        f"sudo on {host.name} needs a password.", "Run this in a terminal, or pipe the password in."
+    )
+
+
+@cache
+def _piped_password() -> str:
+    return sys.stdin.readline().rstrip("\r\n")

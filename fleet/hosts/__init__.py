@@ -1,0 +1,1 @@
+"""Other machines: reaching them, sending to them, and running there."""

@@ -1,0 +1,106 @@
+"""Readies a host: Docker, NVIDIA's driver and toolkit, and core capture."""
+
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from fleet.errors import HostError
+from fleet.hosts.address import Host
+from fleet.hosts.pool import Connections
+from fleet.hosts.ssh import Ssh
+
+INSTALL_PYTHON = "Install python3 and python3-apt, which Ansible needs"
+_SSH_FAILED = 255
+# Each prints one word. They run before there is a Python to run anything better.
+_PROBE = (
+    "sh -c 'PATH=$PATH:/usr/sbin; command -v apt-get >/dev/null && echo fleet-apt;"
+    ' /usr/bin/python3 -c "import apt" 2>/dev/null && echo fleet-python;'
+    ' test "$(id -u)" = 0 && echo fleet-root; command -v sudo >/dev/null && echo fleet-sudo;'
+    " sudo -n true 2>/dev/null && echo fleet-free; true'"
+)
+_GET_PYTHON = (
+    "sh -c 'exec </dev/null; apt-get update -qq &&"
+    " DEBIAN_FRONTEND=noninteractive apt-get install -qq python3 python3-apt'"
+)
+
+
+@dataclass
+class Outcome:
+    changes: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+class Provisioner:
+    def __init__(self, host: Host, connections: Connections, variables: dict[str, Any]) -> None:
+        self.host = host
+        self._connections = connections
+        self._reporter = connections.reporter.about(host.name)
+        self._variables = variables
+        self._ssh = Ssh.to(host)
+        self._password: str | None = None
+        self._found = self._shell(_PROBE).stdout.decode(errors="replace").split()
+        if "fleet-apt" not in self._found:
+            raise HostError(
+                f"{host.name} is not Debian or Ubuntu.",
+                "Install Docker there yourself; or, without it, Fleet runs plain processes.",
+            )
+
+    def gain_root(self, ask_password: Callable[[Host], str]) -> None:
+        if {"fleet-root", "fleet-free"} & set(self._found):
+            return
+        fix = "Ask its admin to provision it. Until then, `fleet train` runs plain processes there."
+        if "fleet-sudo" not in self._found:
+            raise HostError(f"{self.host.name} has no sudo.", fix)
+        self._password = ask_password(self.host)
+        answer = self._as_root("true")
+        if answer.returncode:
+            said = answer.stderr.decode(errors="replace")
+            if "sudoers" in said or "not allowed" in said:
+                raise HostError(f"This user may not use sudo on {self.host.name}.", fix)
+            raise HostError(f"sudo on {self.host.name} refused the password.", "Try again.")
+
+    def plan(self) -> Outcome:
+        if "fleet-python" not in self._found:
+            rest = "Whatever is then missing of Docker and, for a GPU, NVIDIA's driver and toolkit"
+            return Outcome([INSTALL_PYTHON, rest])
+        return self._play("Comparing it with what Fleet needs", check=True)
+
+    def apply(self) -> Outcome:
+        first = []
+        if "fleet-python" not in self._found:
+            with self._reporter.step(INSTALL_PYTHON):
+                done = self._as_root(_GET_PYTHON)
+            if done.returncode:
+                said = done.stderr.decode(errors="replace").strip()[-500:]
+                raise HostError(f"apt failed on {self.host.name}: {said}", "Mend that, and retry.")
+            first = [INSTALL_PYTHON]
+        outcome = self._play("Provisioning", check=False)
+        return Outcome(first + outcome.changes, outcome.notes)
+
+    def _play(self, title: str, *, check: bool) -> Outcome:
+        connection = self._connections.to(self.host)
+        connection.need("ansible")
+        with self._reporter.step(title):
+            return Outcome(
+                **connection.call(
+                    "playbook.run", check=check, variables=self._variables, password=self._password
+                )
+            )
+
+    def _as_root(self, command: str) -> subprocess.CompletedProcess[bytes]:
+        sudo = "" if "fleet-root" in self._found else "sudo -S -p '' "
+        return self._shell(sudo + command, f"{self._password or ''}\n".encode(), seconds=900)
+
+    def _shell(
+        self, command: str, text: bytes = b"", seconds: int = 300
+    ) -> subprocess.CompletedProcess[bytes]:
+        try:
+            done = subprocess.run(
+                self._ssh.command(command), input=text, capture_output=True, timeout=seconds
+            )
+        except subprocess.TimeoutExpired:
+            raise self._ssh.failure("timed out") from None
+        if done.returncode == _SSH_FAILED:
+            raise self._ssh.failure(done.stderr.decode(errors="replace"))
+        return done

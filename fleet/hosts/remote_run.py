@@ -1,0 +1,170 @@
+"""A run whose trainer is on a host. It answers as a local run does."""
+
+import socket
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fleet.errors import FleetError, HostError, InputError
+from fleet.hosts.address import Host
+from fleet.hosts.codec import decode
+from fleet.hosts.connection import Connection, ConnectionLost
+from fleet.hosts.fetching import fetch_run
+from fleet.hosts.pool import Connections
+from fleet.hosts.ssh import end_ssh, start_ssh
+from fleet.runs.collecting import check_target
+from fleet.runs.ownership import give_to_user, make_folder
+from fleet.runs.records import Record, record_of
+from fleet.runs.status import Status
+from fleet.turns import taking_turns
+
+_RECONNECT_SECONDS = 60
+_TENSORBOARD_PORTS = [*range(6006, 6026), 0]
+
+
+class RemoteRun:
+    def __init__(self, run_id: str, host: Host, folder: Path, connections: Connections) -> None:
+        """`folder` is where its results belong on this machine."""
+        self.run_id = run_id
+        self.host = host
+        self.folder = folder
+        self._connections = connections
+
+    @classmethod
+    def of(cls, record: Record, connections: Connections) -> "RemoteRun":
+        return cls(record.run_id, _host(record.hosts[0]), Path(record.folder), connections)
+
+    @property
+    def record(self) -> Record | None:
+        """None unless it was started from here."""
+        record = record_of(self.folder)
+        return (
+            record
+            if record and record.hosts and record.hosts[0]["name"] == self.host.name
+            else None
+        )
+
+    def found(self) -> Status | None:
+        status = self._ask("runs.status")[0]
+        return replace(decode(Status, status), host=self.host.name) if status else None
+
+    def status(self) -> Status:
+        if status := self.found():
+            return status
+        raise InputError(
+            f"There is no run called {self.run_id} on {self.host.name}.",
+            f"`fleet status --host {self.host.name}` lists its runs.",
+        )
+
+    def read(self, name: str, offset: int) -> bytes:
+        return self._ask("runs.read", name=name, offset=offset)[1]
+
+    def size(self, name: str) -> int:
+        return int(self._ask("runs.size", name=name)[0])
+
+    def attempts(self, env: int) -> list[int]:
+        return list(map(int, self._ask("runs.attempts", env=env)[0]))
+
+    def ask_to_stop(self) -> None:
+        self._ask("runs.ask_to_stop")
+
+    def stop(self) -> Status:
+        self._ask("runs.stop")
+        return self.status()
+
+    def kill(self) -> Status:
+        self._ask("runs.kill")
+        return self.status()
+
+    def collect(self, results: Path | None = None) -> tuple[Status, int]:
+        status = self.status()
+        target = (results / self.run_id).resolve() if results else self.folder
+        reporter = self._connection.reporter
+        with taking_turns(str(target), reporter), reporter.step("Collecting"):
+            check_target(status, target)
+            make_folder(target)
+            copied, whole = fetch_run(self._connection, self.run_id, target)
+            give_to_user(target)
+        if not status.active:
+            if not whole:
+                raise HostError("Some files did not match their checksums.", "Collect again.")
+            self._release_other_hosts()
+            if (record := self.record) and target == self.folder:
+                replace(record, cleared=True).save()
+        return replace(status, folder=str(target), host=None), copied
+
+    def brought_home(self, status: Status) -> Status:
+        """Collects a run that has ended, if it was started from here."""
+        return self.collect()[0] if self.record else status
+
+    def remove(self, *, force: bool) -> str:
+        record = self.record
+        if self.found():
+            self._ask("runs.remove", force=force)
+        elif not record:
+            self.status()
+        if record:
+            self._release_other_hosts()
+            record.delete()
+        return f"Its folder on {self.host.name} is deleted; what was collected stays."
+
+    def forget(self) -> None:
+        if record := self.record:
+            record.delete()
+
+    @contextmanager
+    def tensorboard(self, levels_up: int = 0) -> Iterator[int]:
+        theirs = int(self._ask("tensorboard.serve", levels_up=levels_up)[0])
+        ours = _free_port()
+        # `cat` ties the tunnel to this process.
+        command = self._connection.ssh.command(
+            "cat", forward=f"127.0.0.1:{ours}:127.0.0.1:{theirs}"
+        )
+        tunnel = start_ssh(command, subprocess.DEVNULL)
+        try:
+            yield ours
+        finally:
+            end_ssh(tunnel)
+
+    @property
+    def _connection(self) -> Connection:
+        return self._connections.to(self.host)
+
+    def _ask(self, name: str, /, **arguments: Any) -> tuple[Any, bytes]:
+        """Rides out a short loss of a connection that once worked."""
+        connection, deadline = self._connection, None
+        while True:
+            try:
+                connection = self._connection if deadline else connection
+                return connection.exchange(name, run_id=self.run_id, **arguments)
+            except ConnectionLost as loss:
+                self._connections.drop(self.host)
+                if deadline is None:
+                    connection.reporter.warn("The connection was lost. Trying again.")
+                    deadline = time.monotonic() + _RECONNECT_SECONDS
+                elif time.monotonic() > deadline:
+                    fix = f"The run goes on without this machine. Later: fleet attach {self.run_id}"
+                    raise HostError(loss.cause, fix) from None
+                time.sleep(2)
+
+    def _release_other_hosts(self) -> None:
+        """Their environments leave by themselves. This removes the stopped containers too."""
+        record = self.record
+        for entry in record.hosts[1:] if record and not record.cleared else []:
+            with suppress(FleetError):
+                self._connections.to(_host(entry)).call("training.leave", launch=entry["launch"])
+
+
+def _host(entry: dict[str, Any]) -> Host:
+    return Host(**{key: value for key, value in entry.items() if key != "launch"})
+
+
+def _free_port() -> int:
+    for port in _TENSORBOARD_PORTS:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)) as free:
+            return int(free.getsockname()[1])
+    raise HostError("No port is free for TensorBoard.", "Close some programs, and try again.")

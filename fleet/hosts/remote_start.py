@@ -1,0 +1,181 @@
+"""Takes a request to its hosts: checks them, sends what they lack, and starts the run."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
+
+from fleet.builds.contents import BuildContents
+from fleet.errors import FleetError, HostError, InputError
+from fleet.filesets import File
+from fleet.hosts.address import Host
+from fleet.hosts.codec import decode, encode
+from fleet.hosts.connection import Connection
+from fleet.hosts.link import make_links
+from fleet.hosts.pool import Connections, in_parallel
+from fleet.hosts.remote_run import RemoteRun
+from fleet.hosts.sending import Sent, send_files
+from fleet.runs.collecting import PART
+from fleet.runs.launch import already_running, check_contents, check_not_running
+from fleet.runs.plan import HostFacts, Plan, make_plan
+from fleet.runs.records import Record, record_of
+from fleet.runs.request import Request
+from fleet.runs.shares import Share, spread
+from fleet.runs.status import Status
+from fleet.runtimes.interface import Prepared
+
+
+class Hosts:
+    """The hosts of one command. The first has the trainer."""
+
+    def __init__(self, hosts: Sequence[Host], connections: Connections) -> None:
+        self.hosts = list(hosts)
+        self._connections = connections
+        self._facts: list[HostFacts] = []
+
+    def connection(self, index: int) -> Connection:
+        return self._connections.to(self.hosts[index])
+
+    def check(self, request: Request) -> None:
+        """Refuses a run id that is taken, here or on the host."""
+        run, choices = self._run(request), request.choices
+        if not run.record:
+            check_not_running(request, self._connections.reporter)
+        if request.folder.exists() and not (choices.resume and run.record):
+            check_contents(request)
+        there = run.found()
+        if there and there.active:
+            raise already_running(request)
+        if there and not (choices.resume or choices.force):
+            raise InputError(
+                f"The run {choices.run_id} exists on {run.host.name}.",
+                "Choose another --run-id, continue it with --resume, or start over with --force.",
+            )
+        if self._is_newer_here(request, there) or not there:
+            check_contents(request)
+        elif choices.resume and not self._has_checkpoint(request):
+            raise InputError(
+                f"Cannot resume {choices.run_id}: it has no checkpoint on {run.host.name}.",
+                "Start it over with --force in place of --resume.",
+            )
+
+    def plans(self, request: Request, *, each_whole: bool = False) -> list[Plan]:
+        """One for each host. `each_whole` readies every host to take the trainer too."""
+        if not self._facts:
+            self._facts = in_parallel(
+                lambda index: decode(
+                    HostFacts,
+                    self.connection(index).call("training.facts", runtime=request.settings.runtime),
+                ),
+                range(len(self.hosts)),
+            )
+        if each_whole:
+            return [make_plan(request, facts) for facts in self._facts]
+        cores, fixed = [it.cpus or 1 for it in self._facts], [host.envs for host in self.hosts]
+        plans = [
+            make_plan(request, facts, Share(envs, has_trainer=index == 0))
+            for index, (facts, envs) in enumerate(
+                zip(self._facts, spread(request.choices.num_envs, cores, fixed), strict=True)
+            )
+        ]
+        if len({plan.graphics for plan in plans}) > 1:
+            raise HostError(
+                "Only some of the hosts have Xvfb.", "Install it, or add --no-graphics."
+            )
+        return plans
+
+    def prepare(self, plans: Sequence[Plan]) -> list[Prepared | None]:
+        """None for a host that has no part in the run."""
+        self._linked(plans)  # Now, so that a firewall is found before minutes of building.
+        return in_parallel(
+            lambda it: self._prepare(it, plans[it]) if _takes_part(plans[it]) else None,
+            range(len(plans)),
+        )
+
+    def launch(self, plans: Sequence[Plan]) -> RemoteRun:
+        request = plans[0].request
+        run = self._run(request)
+        self.check(request)
+        if self._is_newer_here(request, run.found()):
+            self._upload_results(request)
+        send_files(self.connection(0), "the trainer's inputs", request.inputs.files)
+        (_, first), *others = self._linked(plans).items()
+        started = [asdict(self.hosts[0]) | {"launch": self._start(0, first)}]
+        record = Record(run.run_id, str(run.folder), started[0]["launch"], "ssh", hosts=started)
+        record.save()
+        try:
+            started += in_parallel(
+                lambda it: asdict(self.hosts[it[0]]) | {"launch": self._start(*it)}, others
+            )
+        except FleetError:
+            with suppress(FleetError):
+                run.ask_to_stop()
+            raise
+        record.save()
+        return run
+
+    def _run(self, request: Request) -> RemoteRun:
+        return RemoteRun(request.choices.run_id, self.hosts[0], request.folder, self._connections)
+
+    def _has_checkpoint(self, request: Request) -> bool:
+        return bool(self.connection(0).call("runs.has_checkpoint", **asdict(request.layout)))
+
+    def _is_newer_here(self, request: Request, there: Status | None) -> bool:
+        """Whether the host needs this machine's copy of the run to go on from."""
+        if not request.folder.exists():
+            return False
+        if there is None or not there.launches:
+            return True
+        ours, theirs = Status.read(request.folder).launches, there.launches
+        if ours and ours == theirs[: len(ours)]:
+            return False
+        if theirs == ours[: len(theirs)]:
+            return True
+        raise InputError(
+            f"{request.folder} and the run of that id on {self.hosts[0].name} are different runs.",
+            "Choose another --run-id, move the folder, or remove the host's with `fleet rm`.",
+        )
+
+    def _upload_results(self, request: Request) -> None:
+        record = record_of(request.folder)
+        if (record and not record.cleared) or Status.read(request.folder).active:
+            raise InputError(
+                f"{request.folder} is a copy of a run that had not ended.",
+                "Stop the run and collect it, and try again.",
+            )
+        files = {
+            path.relative_to(request.folder).as_posix(): File(path)
+            for path in request.folder.rglob("*")
+            if path.is_file() and not path.name.endswith(PART)
+        }
+        send_files(self.connection(0), "the run's results so far", files)
+        self.connection(0).call(
+            "results.restore", run_id=request.choices.run_id, files=encode(files)
+        )
+
+    def _linked(self, plans: Sequence[Plan]) -> dict[int, Plan]:
+        """The plans of the hosts that take part, by index, each with its end of the link."""
+        used = [index for index, plan in enumerate(plans) if _takes_part(plan)]
+        if all(plans[index].share.has_trainer for index in used):
+            return {index: plans[index] for index in used}
+        first, *others = map(self.connection, used)
+        links = make_links(first, others, plans[0].settings.link_port)
+        return {
+            index: replace(plans[index], share=replace(plans[index].share, link=link))
+            for index, link in zip(used, links, strict=True)
+        }
+
+    def _prepare(self, index: int, plan: Plan) -> Prepared:
+        connection, request = self.connection(index), plan.request
+        sent = Sent(connection.host.name, connection.host.dir, str(request.executable))
+        send_files(connection, "the build", request.build.files, sent)
+        if plan.host.runtime == "process":
+            connection.need("installer")
+        return decode(Prepared, connection.call("training.prepare", plan=encode(plan)))
+
+    def _start(self, index: int, plan: Plan) -> str:
+        slim = replace(plan, request=replace(plan.request, build=BuildContents("", {})))
+        return str(self.connection(index).call("training.start", plan=encode(slim)))
+
+
+def _takes_part(plan: Plan) -> bool:
+    return plan.share.has_trainer or bool(plan.share.envs)

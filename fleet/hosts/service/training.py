@@ -1,0 +1,54 @@
+"""Prepares and starts runs on the host, with the code that does so locally."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fleet.hosts.codec import decode, encode
+from fleet.hosts.service.session import Session
+from fleet.runs.clearing import clear
+from fleet.runs.launch import launch, launch_environments
+from fleet.runs.plan import Plan
+from fleet.runs.records import all_records
+from fleet.runtimes.choice import choose_runtime, runtime_named
+
+_LOGIND = Path("/etc/systemd/logind.conf")
+
+
+def facts(session: Session, runtime: str) -> Any:
+    session.runtime = choose_runtime(runtime, session)
+    found = session.runtime.facts()
+    settings = _LOGIND.read_text().splitlines() if os.access(_LOGIND, os.R_OK) else []
+    if found.runtime == "process" and "KillUserProcesses=yes" in settings:
+        session.warn(
+            "This host ends a user's processes at logout, and with them the run. "
+            "Ask its admin to add you to KillExcludeUsers in logind.conf."
+        )
+    return encode(found)
+
+
+def prepare(session: Session, plan: dict[str, Any]) -> Any:
+    session.plan = decode(Plan, plan, session.blobs)
+    session.prepared = session.runtime.prepare(session.plan)
+    return encode(session.prepared)
+
+
+def start(session: Session, plan: dict[str, Any]) -> str:
+    """Takes a plan without its build, which is that of the plan that was prepared."""
+    session.held.close()
+    given = decode(Plan, plan, session.blobs)
+    folder = session.folder(given.request.choices.run_id)
+    request = replace(given.request, build=session.plan.request.build, folder=folder)
+    whole = replace(given, request=request)
+    if whole.share.has_trainer:
+        return launch(whole, session.runtime, session.prepared, session).launch
+    return launch_environments(whole, session.runtime, session.prepared, session).launch
+
+
+def leave(session: Session, launch: str) -> None:
+    """Removes the environments that this host ran for a trainer elsewhere."""
+    for record in all_records():
+        if record.launch == launch and not record.has_trainer:
+            clear(record, runtime_named(record.runtime, session), "stopped", "")
+            record.delete()

@@ -1,0 +1,50 @@
+"""Which torch build suits which card. No I/O but the table."""
+
+import csv
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+QUERY = "index,name,driver_version,compute_cap"
+
+
+@dataclass(frozen=True)
+class Card:
+    index: int
+    name: str
+    driver: str
+    # None when the driver is too old to tell.
+    capability: float | None
+
+
+def read_cards(listing: str) -> list[Card]:
+    """From `nvidia-smi --query-gpu=QUERY --format=csv,noheader`, with or without the last field."""
+    row = r"^(\d{1,3}), (.+?), (\d{1,4}(?:\.\d+)+)(?:, (?:(\d{1,2}\.\d)|\[[^\]]*\]))?\s*$"
+    return [
+        Card(int(index), name, driver, float(capability) if capability else None)
+        for index, name, driver, capability in re.findall(row, listing, re.MULTILINE | re.ASCII)
+    ]
+
+
+def _builds(mlagents: str) -> list[dict[str, str]]:
+    with Path(__file__).with_name("torch_builds.csv").open(encoding="utf-8", newline="") as table:
+        return [row for row in csv.DictReader(table) if row["mlagents"] == mlagents]
+
+
+def objections(mlagents: str, cards: Sequence[Card]) -> dict[str, str | None]:
+    """For each CUDA variant of the release, best first: why it cannot use the cards, or None."""
+    return {
+        build["variant"]: next(filter(None, (_objection(build, card) for card in cards)), None)
+        for build in _builds(mlagents)
+    }
+
+
+def _objection(build: dict[str, str], card: Card) -> str | None:
+    torch = f"torch {build['torch']} with CUDA {build['cuda']}"
+    if int(card.driver.split(".")[0]) < int(build["lowest_driver"]):
+        return f"{torch} needs driver {build['lowest_driver']} or later, and this is {card.driver}"
+    lowest, highest = float(build["lowest_capability"]), float(build["highest_capability"])
+    if card.capability is not None and not lowest <= card.capability <= highest:
+        return f"{torch} has no code for the {card.name} (compute capability {card.capability})"
+    return None

@@ -1,0 +1,66 @@
+"""Chooses a run's torch build and its cards. No I/O."""
+
+from collections.abc import Sequence
+
+from fleet.errors import HostError, InputError
+from fleet.releases.gpus import Card, objections
+from fleet.releases.locks import Lock, find_lock
+from fleet.runs.request import Request
+
+_NO_GPU_FIX = "Check `nvidia-smi`; `fleet provision` installs the driver and Docker's toolkit."
+
+
+def picked_cards(wanted: str, cards: Sequence[Card]) -> list[Card]:
+    """`wanted` is the value of --gpus."""
+    if wanted in ("all", "none"):
+        return list(cards) if wanted == "all" else []
+    by_index = {str(card.index): card for card in cards}
+    if not cards:
+        raise HostError(f"--gpus is {wanted}, but no GPU can be used.", _NO_GPU_FIX)
+    if not set(wanted.split(",")) <= set(by_index):
+        there = ", ".join(f"{card.index} ({card.name})" for card in cards)
+        raise InputError(f"--gpus is {wanted}, but the GPUs are {there}.", "Choose among those.")
+    return [by_index[index] for index in wanted.split(",")]
+
+
+def graphics_cards(request: Request, cards: Sequence[Card]) -> list[int]:
+    if request.settings.graphics != "gpu":
+        return []
+    if not cards:
+        raise HostError("--graphics gpu needs a GPU, and none can be used.", _NO_GPU_FIX)
+    return [card.index for card in cards]
+
+
+def choose_lock(
+    request: Request, cards: Sequence[Card], warnings: list[str]
+) -> tuple[Lock, list[int]]:
+    """Returns the lock, and the cards that the trainer gets."""
+    release, variant, device = (
+        request.release,
+        request.settings.variant,
+        request.choices.device or "",
+    )
+    if variant == "cpu" and device.startswith("cuda"):
+        raise InputError("--variant cpu cannot train on a CUDA device.", "Drop one of the two.")
+    lock = find_lock(release, "cpu" if variant == "auto" else variant)
+    if variant == "cpu" or device == "cpu":
+        return lock, []
+    if not cards:
+        if device.startswith("cuda"):
+            raise HostError(f"The torch device is {device}, but no GPU can be used.", _NO_GPU_FIX)
+        if variant != "auto":
+            warnings.append("There is no GPU here, so the CUDA variant will train on the CPU.")
+        return lock, []
+    against = {
+        name: why
+        for name, why in objections(release.trainer, cards).items()
+        if variant in ("auto", name)
+    }
+    if suitable := next((name for name, why in against.items() if why is None), None):
+        return find_lock(release, suitable), [card.index for card in cards]
+    reason = "; ".join(map(str, against.values())) or "Fleet has only a CPU lock for it"
+    problem = f"mlagents {release.trainer} cannot use the {cards[0].name}: {reason}."
+    if variant != "auto" or device.startswith("cuda") or request.settings.gpus != "all":
+        raise HostError(problem, "Update the driver, choose other --gpus, or add --variant cpu.")
+    warnings.append(f"{problem} Training on the CPU.")
+    return lock, []

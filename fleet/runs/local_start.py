@@ -1,0 +1,38 @@
+"""Takes a request through its steps on this machine."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from fleet.reporting import Reporter
+from fleet.runs.launch import check_run_folder, launch
+from fleet.runs.plan import Plan, make_plan
+from fleet.runs.request import Request
+from fleet.runs.run import Run
+from fleet.runtimes.choice import choose_runtime
+from fleet.runtimes.interface import Prepared, Runtime
+
+
+class ThisMachine:
+    _prepared: Prepared
+
+    def __init__(self, runtime: str, reporter: Reporter) -> None:
+        self._wanted_runtime = runtime
+        self._reporter = reporter
+
+    @cached_property
+    def _runtime(self) -> Runtime:
+        return choose_runtime(self._wanted_runtime, self._reporter)
+
+    def check(self, request: Request) -> None:
+        check_run_folder(request, self._reporter)
+
+    def plans(self, request: Request) -> list[Plan]:
+        return [make_plan(request, self._runtime.facts())]
+
+    def prepare(self, plans: Sequence[Plan]) -> list[Prepared | None]:
+        self._prepared = self._runtime.prepare(plans[0])
+        return [self._prepared]
+
+    def launch(self, plans: Sequence[Plan]) -> Run:
+        launch(plans[0], self._runtime, self._prepared, self._reporter)
+        return Run(plans[0].request.folder, self._reporter)

@@ -1,0 +1,180 @@
+"""Starts and removes test hosts on this Linux machine, each with its own sshd and Docker engine.
+
+Each host is a container. `.lab/ssh_config` names them lab1, lab2, ... for the user `dev`, whose
+sudo password is `lab`, and lab1-guest, ... for a user with neither sudo nor Docker.
+"""
+
+import argparse
+import hashlib
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from docker import DockerClient
+from docker.models.containers import Container
+from docker.types import Mount
+
+from fleet.cli.output import Output
+from fleet.filesets import File, fingerprint, write_tar
+from fleet.images import ledger
+from fleet.images.builder import ImageBuilder
+from fleet.images.download_settings import ca_bundle, proxy_arguments
+from fleet.runtimes.engine import connect
+from fleet.turns import taking_turns
+
+HERE = Path(__file__).resolve().parent
+LABEL = "org.mlagents-fleet.lab"
+# What a nested engine needs. `--privileged` would also expose the machine's devices and settings.
+CAPABILITIES = [
+    *("SYS_ADMIN", "NET_ADMIN", "SYS_PTRACE", "SYS_NICE", "DAC_READ_SEARCH", "IPC_LOCK"),
+]
+
+
+@dataclass(frozen=True)
+class Kind:
+    suite: str
+    packages: str
+    containerd_store: bool = False
+
+
+KINDS = {
+    "docker": Kind("bookworm", "python3 python3-apt docker.io"),
+    "containerd": Kind("trixie", "python3 python3-apt docker.io docker-cli", containerd_store=True),
+    "bare": Kind("bookworm", ""),
+}
+
+
+class Lab:
+    def __init__(self, folder: Path, engine: DockerClient) -> None:
+        self.folder = folder.resolve()
+        self.ssh_config = self.folder / "ssh_config"
+        self._engine = engine
+        self._id = hashlib.sha256(bytes(self.folder)).hexdigest()[:8]
+
+    def up(self, kinds: list[str]) -> None:
+        images = {kind: self._image(KINDS[kind]) for kind in kinds}
+        self.down()
+        self.folder.mkdir(parents=True)
+        _make_key(self.folder / "key")
+        entries, known = [], []
+        for number, kind in enumerate(kinds, 1):
+            name = f"lab{number}"
+            address = self._start(name, KINDS[kind], images[kind])
+            known.append(f"{address} {(self.folder / name / 'host_key.pub').read_text()}")
+            entries += [
+                self._entry(name, address, "dev"),
+                self._entry(f"{name}-guest", address, "guest"),
+            ]
+        (self.folder / "known_hosts").write_text("".join(known))
+        self.ssh_config.write_text("\n".join(entries))
+        for number, kind in enumerate(kinds, 1):
+            self._await(f"lab{number}", "true" if kind == "bare" else "docker version")
+
+    def down(self) -> None:
+        for host in self._engine.containers.list(
+            all=True, filters={"label": f"{LABEL}={self._id}"}
+        ):
+            host.remove(force=True, v=True)
+        if (self.folder / "key.pub").exists():
+            shutil.rmtree(self.folder)
+
+    def container(self, name: str) -> Container:
+        return self._engine.containers.get(f"fleet-lab-{self._id}-{name}")
+
+    def _image(self, kind: Kind) -> str:
+        output = Output()
+        builder = ImageBuilder(self._engine, output)
+        base, files = builder.base(), {"Dockerfile": File(HERE / "labhost/Dockerfile")}
+        tag = f"mlagents-fleet/lab:{fingerprint(files, base.id, kind.suite, kind.packages)}"
+        arguments = {"BASE": base.tag, "SUITE": kind.suite, "PACKAGES": kind.packages}
+        with taking_turns(tag, output), tempfile.TemporaryFile() as context:
+            if not builder.image_id(tag):
+                write_tar(files, context)
+                context.seek(0)
+                with output.step(f"Building a Debian {kind.suite} host"):
+                    self._engine.images.build(
+                        fileobj=context,
+                        custom_context=True,
+                        tag=tag,
+                        buildargs=arguments | proxy_arguments(),
+                        network_mode="host",
+                        forcerm=True,
+                    )
+        ledger.note_built(tag)
+        return tag
+
+    def _start(self, name: str, kind: Kind, image: str) -> str:
+        own = self.folder / name
+        own.mkdir()
+        own.chmod(0o755)
+        _make_key(own / "host_key")
+        for source in (self.folder / "key.pub", HERE / "labhost/boot.sh"):
+            shutil.copy(source, own)
+        if bundle := ca_bundle():
+            shutil.copy(bundle, own / "ca.pem")
+        (own / "pip.conf").write_text("[global]\ncert = /lab/ca.pem\n" if bundle else "")
+        features = {"features": {"containerd-snapshotter": True}} if kind.containerd_store else {}
+        (own / "daemon.json").write_text(json.dumps(features))
+        # An engine's storage cannot lie on the outer engine's overlay.
+        volumes = ["/var/lib/docker", "/var/lib/containerd", "/home"]
+        host = self._engine.containers.run(
+            image,
+            ["sh", "/lab/boot.sh"],
+            name=f"fleet-lab-{self._id}-{name}",
+            hostname=name,
+            labels={LABEL: self._id},
+            cap_add=CAPABILITIES,
+            security_opt=["seccomp=unconfined", "apparmor=unconfined"],
+            mounts=[Mount("/lab", str(own), "bind", True), *(Mount(it, None) for it in volumes)],
+            init=True,
+            detach=True,
+        )
+        host.reload()
+        return str(host.attrs["NetworkSettings"]["Networks"]["bridge"]["IPAddress"])
+
+    def _entry(self, alias: str, address: str, user: str) -> str:
+        return (
+            f"Host {alias}\n  HostName {address}\n  User {user}\n  IdentitiesOnly yes\n"
+            f'  IdentityFile "{self.folder / "key"}"\n'
+            f'  UserKnownHostsFile "{self.folder / "known_hosts"}"\n'
+        )
+
+    def _await(self, name: str, command: str) -> None:
+        ssh = ["ssh", "-F", str(self.ssh_config), "-oBatchMode=yes", "-oConnectTimeout=5", name]
+        deadline = time.monotonic() + 120
+        while subprocess.run([*ssh, command], capture_output=True).returncode:
+            host = self.container(name)
+            if time.monotonic() > deadline or host.status != "running":
+                raise RuntimeError(f"{name} did not come up:\n{host.logs().decode()}")
+            time.sleep(0.5)
+
+
+def _make_key(path: Path) -> None:
+    subprocess.run(
+        ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", path], check=True
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/lab", description=__doc__)
+    verbs = parser.add_subparsers(dest="verb", required=True)
+    verbs.add_parser("down")
+    up = verbs.add_parser("up")
+    up.add_argument("count", type=int, choices=range(1, 17), metavar="N")
+    up.add_argument("--kind", action="append", choices=KINDS, default=[], help="of the next host")
+    given = parser.parse_args()
+    lab = Lab(HERE.parent / ".lab", connect()[0])
+    if given.verb == "down":
+        lab.down()
+    else:
+        lab.up((given.kind + ["docker"] * given.count)[: given.count])
+        print(f"Use --ssh-config {lab.ssh_config}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,27 @@
+"""Generates fleet/hosts/kits.json: the wheels that Fleet sends to a host, for each Python."""
+
+import importlib.metadata
+import json
+from pathlib import Path
+
+from lock import solve_pip
+
+PYTHONS = ["3.10", "3.11", "3.12", "3.13", "3.14"]
+KITS = {
+    # Everything that fleet/hosts/service imports.
+    "service": [
+        *("docker>=7.2", "filelock", "jinja2", "platformdirs", "psutil", "pyyaml", "requests"),
+        "zstandard",
+    ],
+    # What installs a lock for the process runtime.
+    "installer": [f"py-rattler=={importlib.metadata.version('py-rattler')}"],
+    "ansible": ["ansible-core<2.21"],
+}
+
+if __name__ == "__main__":
+    locks = {
+        python: {kit: solve_pip(wanted, {}, python) for kit, wanted in KITS.items()}
+        for python in PYTHONS
+    }
+    target = Path(__file__).resolve().parent.parent / "fleet/hosts/kits.json"
+    target.write_text(json.dumps(locks, indent=1) + "\n")

@@ -1,0 +1,72 @@
+import socket
+import subprocess
+
+import pytest
+
+
+def write_config(laptop, lab, text):
+    """What comes first wins, so the text overrides the lab's own entries."""
+    (laptop.path / "config").write_text(f"{text}\nMatch all\n  Include {lab.ssh_config}\n")
+    return ["--ssh-config", "config"]
+
+
+def test_alias_behind_a_jump_host_in_an_included_file(laptop, lab):
+    # This address means lab1 only when dialled from lab1.
+    config = write_config(
+        laptop,
+        lab,
+        f"Host inner\n  HostName 127.0.0.1\n  ProxyJump lab1\n  User guest\n"
+        f"  HostKeyAlias {lab.resolved('lab1', 'hostname')}\n"
+        f"  IdentityFile {lab.folder}/key\n  UserKnownHostsFile {lab.folder}/known_hosts",
+    )
+    odd = "~/it's $(touch x); b"
+    assert laptop.json("status", "--host", "inner", "--host-dir", odd, *config) == []
+    assert "it's $(touch x); b" in lab.shell("lab1", "ls /home/guest; test ! -e /home/guest/x")
+
+
+def test_user_host_and_port_with_a_key_that_has_a_passphrase_in_the_agent(laptop, lab, tmp_path):
+    key, agent_socket = tmp_path / "key", tmp_path / "a"
+    key.write_bytes((lab.folder / "key").read_bytes())
+    key.chmod(0o600)
+    (tmp_path / "key.pub").write_bytes((lab.folder / "key.pub").read_bytes())
+    subprocess.run(["ssh-keygen", "-q", "-p", "-P", "", "-N", "secret", "-f", key], check=True)
+    (laptop.path / "config").write_text(f"UserKnownHostsFile {lab.folder}/known_hosts\n")
+    host = f"dev@{lab.resolved('lab1', 'hostname')}:22"
+    words = ["status", "--host", host, "--identity", key, "--ssh-config", "config"]
+    laptop.variables["SSH_AUTH_SOCK"] = str(agent_socket)
+    assert "must be in ssh-agent" in laptop.fleet(*words, expect=3).stderr
+
+    with subprocess.Popen(["ssh-agent", "-D", "-a", agent_socket], stdout=subprocess.PIPE) as agent:
+        try:
+            agent.stdout.readline()
+            subprocess.run(["ssh-add", "-q", lab.folder / "key"], env=laptop.variables, check=True)
+            assert isinstance(laptop.json(*words), list)
+        finally:
+            agent.terminate()
+
+
+@pytest.mark.parametrize("policy", ["ask", "no"])
+def test_changed_host_key_is_refused_even_if_the_config_would_allow_it(laptop, lab, policy):
+    other_key = (lab.folder / "key.pub").read_text()
+    (laptop.path / "known").write_text(f"{lab.resolved('lab1', 'hostname')} {other_key}")
+    settings = f"UserKnownHostsFile {laptop.path}/known\nStrictHostKeyChecking {policy}"
+    config = write_config(laptop, lab, settings)
+    for words in (["status", "--host", "lab1"], ["provision", "lab1"]):
+        assert "its host key has changed" in laptop.fleet(*words, *config, expect=3).stderr
+
+
+def test_unknown_host_key_is_refused_where_nobody_can_be_asked(laptop, lab):
+    config = write_config(laptop, lab, f"UserKnownHostsFile {laptop.path}/known")
+    shown = laptop.fleet("status", "--host", "lab1", *config, expect=3).stderr
+    assert "its host key is not known" in shown
+
+
+def test_closed_port_and_silent_server_give_exit_3_and_the_reason(laptop, lab):
+    laptop.sample()
+    closed = f"dev@{lab.resolved('lab1', 'hostname')}:23"
+    assert "nothing listens" in laptop.train("a", "--host", closed, expect=3).stderr
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        config = write_config(laptop, lab, "ConnectTimeout 1")
+        host = f"127.0.0.1:{silent.getsockname()[1]}"
+        assert "does not answer" in laptop.train("a", "--host", host, *config, expect=3).stderr
+    assert not (laptop.path / "results").exists()
