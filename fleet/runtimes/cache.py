@@ -20,6 +20,10 @@ from fleet.runtimes.own_graphics import system_name, unpack_graphics
 from fleet.turns import taking_turns
 
 _STEP_SECONDS = 2 * 3600
+# On a host, py-rattler is only on this process's path. PYTHONPATH would reach the release's Python.
+_WITH_THIS_PATH = (
+    "import runpy, sys; sys.path[:] = {path!r}; runpy.run_path({script!r}, None, '__main__')"
+)
 
 
 def isolated_variables(python: Path | None = None) -> dict[str, str]:
@@ -98,12 +102,11 @@ class Cache:
         with tempfile.TemporaryDirectory(dir=cache_dir()) as scratch:
             work = Path(scratch)
             write_folder(sources, work)
-            variables = {**os.environ, "PIP_REQUIRE_VIRTUALENV": "0"}
-            # On a host, py-rattler is not installed but unpacked.
-            variables["PYTHONPATH"] = os.pathsep.join(sys.path)
+            variables = isolated_variables() | {"PIP_REQUIRE_VIRTUALENV": "0"}
             if bundle := ca_bundle():
                 variables |= {"PIP_CERT": str(bundle), "REQUESTS_CA_BUNDLE": str(bundle)}
-            install = [sys.executable, "install_lock.py", "packages.json", str(prefix), "downloads"]
+            runner = _WITH_THIS_PATH.format(path=sys.path, script="install_lock.py")
+            install = [sys.executable, "-c", runner, "packages.json", str(prefix), "downloads"]
             self._run(f"Installing mlagents {lock.mlagents}", install, work, variables)
             verify = [str(prefix / "bin" / "python"), "verify_trainer.py"]
             title = "Checking that the trainer exports a model"

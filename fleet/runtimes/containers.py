@@ -38,6 +38,8 @@ class Container:
     network: bool = False
     gpus: list[str] = field(default_factory=list)
     gpu_uses: tuple[str, ...] = ("gpu", "compute", "utility")
+    # Its weight against other containers when CPUs are short.
+    cpu_shares: int = 1024
     published_port: int | None = None
     restarts: int = 0
     cores: bool = False
@@ -76,6 +78,8 @@ def trainer_container(plan: Plan, image: str, link: str, inputs: str, folder: st
         memory=plan.settings.trainer_memory,
         stop_seconds=SAVE_SECONDS,
         gpus=list(map(str, plan.trainer_gpus)),
+        # Every environment waits for the trainer, so it weighs as much as all of them.
+        cpu_shares=1024 * min(max(1, len(plan.share.envs)), 256),
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,7 @@ class DockerRuntime:
     def __init__(self, reporter: Reporter) -> None:
         self.client, self.info = connect()
         self._api = self.client.api
+        self._reporter = reporter
         self._builder = ImageBuilder(self.client, reporter)
 
     def facts(self) -> HostFacts:
@@ -162,7 +164,14 @@ class DockerRuntime:
             use_config_proxy=False,
             host_config=self._host_config(container),
         )
-        self._api.start(made["Id"])
+        try:
+            self._api.start(made["Id"])
+        except APIError as error:
+            if not (container.cores and "rlimit" in str(error)):
+                raise
+            self._reporter.warn(f"{container.name} will leave no cores: the engine forbids them.")
+            self._remove_container(made["Id"])
+            self._start(replace(container, cores=False), record)
 
     def _host_config(self, container: Container) -> types.HostConfig:
         gpus = types.DeviceRequest(
@@ -176,6 +185,7 @@ class DockerRuntime:
             mounts=[types.Mount(m.target, m.source, m.type, m.read_only) for m in container.mounts],
             network_mode="bridge" if container.network else "none",
             nano_cpus=int(container.cpus * 1e9) if container.cpus else None,
+            cpu_shares=container.cpu_shares,
             mem_limit=container.memory,
             memswap_limit=container.memory,
             ulimits=[types.Ulimit(name="core", soft=-container.cores, hard=-container.cores)],

@@ -124,7 +124,7 @@ def test_seeds_are_separate_runs_in_one_tensorboard(laptop, lab, run_id):
 
 
 def test_64_environments_need_one_ssh_session(laptop, lab, run_id):
-    laptop.sample(steps=2000)
+    laptop.sample(steps=300)
     logins = lab.container("lab1").logs().count(b"Accepted publickey")
     laptop.train(run_id, "--host", "lab1", "--num-envs", "64", player="--agents 1")
     assert lab.container("lab1").logs().count(b"Accepted publickey") == logins + 1

@@ -17,7 +17,7 @@ from fleet.agent.warden.display import Display
 from fleet.agent.warden.host_cores import send_systemd_core
 from fleet.agent.warden.leavings import Leavings
 from fleet.agent.warden.logs import LogFollower
-from fleet.agent.warden.player import Player, player_arguments
+from fleet.agent.warden.player import POLL_SECONDS, Player, player_arguments
 from fleet.agent.warden.relay import Relay
 from fleet.agent.warden.view import View
 
@@ -111,7 +111,7 @@ class Attempt:
         began = time.monotonic()
         announced = False
         while True:
-            code = player.wait(0.1)
+            code = player.wait(POLL_SECONDS)
             started_up = relay.started_up
             for log in self._logs:
                 log.catch_up()

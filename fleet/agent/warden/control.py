@@ -33,7 +33,7 @@ class Control:
     def dial(cls, link: Path, greeting: wire.Message, leaving: threading.Event) -> Control | None:
         """Gives up after the lease, so that a warden does not outlive a lost supervisor."""
         deadline = time.monotonic() + wire.LEASE_SECONDS
-        while time.monotonic() < deadline and not leaving.wait(0.05):
+        while time.monotonic() < deadline and not leaving.wait(0.1):
             with suppress(OSError):
                 return cls(wire.connect(str(link / wire.WARDENS_SOCKET)), greeting, leaving)
         return None
@@ -55,7 +55,7 @@ class Control:
     def assignments(self) -> Iterator[wire.Message]:
         while not self.over:
             with suppress(queue.Empty):
-                assignment = self._assignments.get(timeout=0.2)
+                assignment = self._assignments.get(timeout=1)
                 if assignment:
                     yield assignment
 

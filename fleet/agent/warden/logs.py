@@ -19,16 +19,19 @@ class LogFollower:
     def __init__(self, path: Path, send: Callable[[bytes], None]) -> None:
         self._path = path
         self._send = send
-        self._sent = 0
+        self._sent = self._seen = 0
 
     def catch_up(self, *, last: bool = False) -> None:
         try:
+            size = self._path.stat().st_size
+            if size == self._seen and not last:
+                return
+            self._seen = size
             # Opened anew each time, since a player may replace the file.
             descriptor = os.open(self._path, os.O_RDWR | os.O_NONBLOCK)
         except OSError:
             return
         try:
-            size = os.fstat(descriptor).st_size
             self._send_up_to(descriptor, min(size, HEAD_BYTES))
             tail = max(self._sent, size - TAIL_BYTES)
             if tail > self._sent:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import subprocess
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from fleet.agent import processes
 from fleet.agent.warden import FORK_VARIABLE
 from fleet.agent.warden.view import View
 
+POLL_SECONDS = 0.2
 # A proxy would capture the player's call to localhost. The rest would lead out of its HOME.
 _DROPPED = ("http_proxy", "https_proxy", "grpc_proxy", "all_proxy", "xdg_", "display", "wayland_")
 
@@ -57,9 +59,11 @@ class Player:
 
     def wait(self, seconds: float) -> int | None:
         """The return code, negative for a signal; None if it still runs."""
-        with suppress(subprocess.TimeoutExpired):
-            return self._process.wait(seconds)
-        return None
+        # Popen.wait polls in a tight loop, which dozens of wardens on one host would add up.
+        deadline = time.monotonic() + seconds
+        while self._process.poll() is None and time.monotonic() < deadline:
+            time.sleep(min(seconds, POLL_SECONDS))
+        return self._process.returncode
 
     def end(self, steps: Sequence[tuple[signal.Signals, float]] = ()) -> int:
         """Sends each signal and waits its time, then kills what is left."""

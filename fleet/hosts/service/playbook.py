@@ -1,6 +1,5 @@
 """Runs the provisioning playbook on the host itself, since Ansible has no Windows controller."""
 
-import getpass
 import json
 import os
 import subprocess
@@ -24,7 +23,7 @@ def run(
     folder = shipped("ansible")
     outcome: dict[str, list[str]] = {"changes": [], "notes": []}
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as errors:
-        given = {"ansible_python_interpreter": "/usr/bin/python3", "docker_user": getpass.getuser()}
+        given = {"ansible_python_interpreter": "/usr/bin/python3"}
         command = [
             *(sys.executable, "-m", "ansible", "playbook", str(folder / "provision.yaml")),
             *("--inventory", "localhost,", "--connection", "local"),
@@ -34,7 +33,7 @@ def run(
         ]
         with subprocess.Popen(
             command,
-            env=os.environ | _settings(folder, Path(scratch)),
+            env=os.environ | _settings(folder, Path(scratch), session.root),
             cwd=scratch,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -55,10 +54,10 @@ def run(
     return outcome
 
 
-def _settings(folder: Path, scratch: Path) -> dict[str, str]:
+def _settings(folder: Path, scratch: Path, root: Path) -> dict[str, str]:
     (scratch / "ansible.cfg").touch()
     return {
-        "PYTHONPATH": os.pathsep.join(sys.path),
+        "PYTHONPATH": os.pathsep.join(it for it in sys.path if Path(it).is_relative_to(root)),
         "LC_ALL": "C.UTF-8",
         "ANSIBLE_CONFIG": str(scratch / "ansible.cfg"),
         "ANSIBLE_HOME": str(scratch),

@@ -39,6 +39,13 @@
   changed_when: false
   when: docker_answer.rc != 0
 
+- name: Ask who is logged in
+  ansible.builtin.command: id -un
+  become: false
+  register: docker_login
+  changed_when: false
+  check_mode: false
+
 - name: Let the user use Docker, which is as good as root
   ansible.builtin.user:
     name: "{{ docker_user }}"
