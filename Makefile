@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Two at a time: much of a run's start-up keeps only one core busy.
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
-.PHONY: demo test test-all lint locks
+.PHONY: demo test test-all bench lint locks
 
 demo: .venv/ready
 	$(BIN)/fleet demo
@@ -14,10 +14,15 @@ test: .venv/ready
 test-all: .venv/ready
 	$(PYTEST)
 
+bench: .venv/ready
+	scripts/lab up 1
+	$(BIN)/python benchmarks/rebuild.py; status=$$?; scripts/lab down; exit $$status
+
 lint: .venv/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
+	$(BIN)/mypy --strict --platform win32 --cache-dir .mypy_cache/win32 fleet/cli
 	PATH="$(CURDIR)/$(BIN):$$PATH" ansible-lint --offline --profile production ansible
 
 locks: .venv/ready

@@ -73,7 +73,12 @@ class ImageBuilder:
                     afterwards.callback(self._remove, source.tag)
             settings = under("settings", settings_files()) if stage.downloads else {}
             with self._reporter.step(stage.title):
-                self._build(stage.tag, stage.dockerfile(), {**stage.context, **settings})
+                try:
+                    self._build(stage.tag, stage.dockerfile(), {**stage.context, **settings})
+                except HostError:
+                    # Another user of this engine may have built the same, and cleared up.
+                    if not self.image_id(stage.tag):
+                        raise
 
     def _pull(self, tag: str) -> bool:
         with self._reporter.step(f"Looking for {tag} in its registry"), suppress(APIError):

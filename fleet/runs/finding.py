@@ -22,6 +22,8 @@ def find_folder(run_id: str, results: Path, *, only_there: bool) -> Path:
             f"Several runs are called {run_id}: {', '.join(elsewhere)}.",
             "Choose one with --results-dir.",
         )
+    if members := [it.run_id for it in known if it.run_id.startswith(f"{run_id}/")]:
+        raise InputError(f"{run_id} is a group of runs.", f"Name one of: {', '.join(members)}.")
     raise InputError(
         f"There is no run called {run_id}.",
         "`fleet status` lists the runs. For one started from another machine, add --host.",

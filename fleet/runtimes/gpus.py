@@ -1,5 +1,7 @@
 """Looks for NVIDIA cards on this machine."""
 
+import os
+import re
 import subprocess
 from contextlib import suppress
 
@@ -12,5 +14,13 @@ def find_cards() -> list[Card]:
         command = ["nvidia-smi", f"--query-gpu={query}", "--format=csv,noheader"]
         with suppress(OSError, subprocess.SubprocessError):
             listing = subprocess.run(command, capture_output=True, timeout=30, check=True)
-            return read_cards(listing.stdout.decode(errors="replace"))
+            return _visible(read_cards(listing.stdout.decode(errors="replace")))
     return []
+
+
+def _visible(cards: list[Card]) -> list[Card]:
+    """A user, or a cluster's scheduler, may have set some aside."""
+    chosen = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if chosen is None or re.search("[a-zA-Z]", chosen):
+        return cards
+    return [card for card in cards if str(card.index) in chosen.replace(" ", "").split(",")]

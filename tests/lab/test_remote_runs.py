@@ -123,6 +123,23 @@ def test_seeds_are_separate_runs_in_one_tensorboard(laptop, lab, run_id):
     wait_until(lambda: not lab.running("lab1"), "TensorBoard has gone too")
 
 
+def test_watching_rides_out_a_cut_link_and_two_users_share_a_run_id(laptop, lab, run_id):
+    laptop.sample(steps=ENDLESS)
+    other = ("--host", "lab1-guest", "--host-dir", "~/my cache", "--results-dir", "guests")
+    laptop.train(run_id, *other, "--runtime", "process", "--detach", player="--step-wait-ms 20")
+    words = laptop.train_words(run_id, "--host", "lab1")
+    cli = laptop.start(*words, stderr=subprocess.PIPE, text=True)
+    assert any("Step: 2000" in line for line in cli.stderr)
+    lab.shell("lab1", "pkill -KILL -u dev sshd")
+    assert any("connection was lost" in line for line in cli.stderr)
+    assert any("Step: " in line for line in cli.stderr)
+    cli.terminate()
+    cli.communicate(timeout=120)
+    assert cli.returncode == 4 and (laptop.run(run_id).path / "BallBalance.onnx").is_file()
+    assert laptop.json("status", run_id, "--results-dir", "guests")["state"] == "running"
+    laptop.fleet("rm", "--force", run_id, "--results-dir", "guests")
+
+
 def test_64_environments_need_one_ssh_session(laptop, lab, run_id):
     laptop.sample(steps=300)
     logins = lab.container("lab1").logs().count(b"Accepted publickey")

@@ -47,7 +47,7 @@ def test_bare_host_is_provisioned_once(laptop, lab):
     assert "Server" in lab.shell("lab3", "su dev -c 'docker version'")
 
 
-def test_roles_work_with_plain_ansible_playbook_and_find_nothing_to_do(laptop, lab):
+def ansible_playbook(laptop, lab, *words):
     command = [
         *FLEET[:2],
         "ansible",
@@ -62,13 +62,27 @@ def test_roles_work_with_plain_ansible_playbook_and_find_nothing_to_do(laptop, l
         "LC_ALL": "C.UTF-8",
     }
     done = subprocess.run(
-        command,
+        [*command, *words],
         env=laptop.variables | settings,
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
     )
-    assert done.returncode == 0 and "changed=0" in done.stdout, done.stdout + done.stderr
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_roles_work_with_plain_ansible_playbook_and_find_nothing_to_do(laptop, lab):
+    assert "changed=0" in ansible_playbook(laptop, lab)
+
+
+def test_card_with_no_driver_puts_the_driver_and_a_reboot_in_the_plan(laptop, lab):
+    card = "mkdir -p /tmp/pci/0; cd /tmp/pci/0; echo 0x10de > vendor; echo 0x030000 > class"
+    lab.shell("lab2", card)
+    plan = ansible_playbook(laptop, lab, "--check", "-e", "nvidia_driver_pci_devices=/tmp/pci")
+    assert "Install NVIDIA's driver and the kernel's headers" in plan
+    assert "A reboot is due" in plan
+    lab.shell("lab2", "! grep -r -e non-free -e nvidia /etc/apt/sources.list*")
 
 
 def test_core_pattern_is_changed_only_on_request_and_can_be_restored(laptop, lab):

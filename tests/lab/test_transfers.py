@@ -2,12 +2,12 @@ import hashlib
 import random
 
 import pytest
+from rebuild import changed_a_little
 
 from fleet.errors import HostError
 from fleet.filesets import File
 from fleet.hosts.fetching import fetch_run
 from fleet.hosts.sending import Sent, send_files
-from tests.support.rebuilds import changed_a_little
 
 
 class Cut(Exception):
@@ -38,7 +38,7 @@ def test_changed_file_travels_as_its_difference(connect, lab, run_id, tmp_path, 
     connection = connect()
     monkeypatch.setenv("FLEET_CACHE_DIR", str(tmp_path))
     first = random.Random(1).randbytes(9_000_000)
-    second = changed_a_little(first)
+    second = changed_a_little(first, random.Random(0))
     send_files(connection, "", {"level0": File(first), "empty": File(b"")}, Sent("here"))
     before = connection.bytes_sent
     send_files(connection, "", {"level0": File(second), "empty": File(b"")}, Sent("here"))

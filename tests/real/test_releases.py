@@ -85,6 +85,26 @@ def test_cuda_lock_trains_with_or_without_a_gpu(engine, project, variant, runtim
     assert (run.path / "BallBalance.onnx").is_file()
 
 
+START_MANY = """
+import fleet.agent.warden, socket, subprocess
+from fleet.agent.warden.relay import Relay
+codes = []
+for _ in range(200):
+    relay = Relay(socket.socket(), 0)
+    codes.append(subprocess.run(["true"], start_new_session=True).returncode)
+    relay.close()
+print(set(codes))
+"""
+
+
+@LONG
+def test_no_player_is_aborted_between_fork_and_exec(engine, project):
+    """This release has a Python that forks, and a gRPC with fork handlers."""
+    images = project.json("build", "--release", "0.30.0", "--graphics", "none")["images"]
+    output = run_in(engine, images["player"]["name"], ["python", "-c", START_MANY], project.path)
+    assert output.splitlines()[-1] == "{0}"
+
+
 @LONG
 def test_curriculum_and_sampler_files_of_0_16_reach_the_player(engine, project):
     project.sample("0.16.1")

@@ -8,7 +8,10 @@
 # An engine from any other source is left as it is.
 - name: Install Docker from the system's packages
   ansible.builtin.apt:
-    name: "{{ ['docker.io'] + (['docker-cli'] if ansible_facts.distribution_major_version == '13' else []) }}"
+    name: >-
+      {{ ['ca-certificates', 'docker.io']
+         + (['docker-cli'] if ansible_facts.distribution_major_version == '13' else [])
+         + (['apparmor'] if ansible_facts.apparmor.status == 'enabled' else []) }}
     install_recommends: false
     update_cache: true
     lock_timeout: 300
