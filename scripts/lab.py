@@ -1,7 +1,8 @@
 """Starts and removes test hosts on this Linux machine, each with its own sshd and Docker engine.
 
-Each host is a container. `.lab/ssh_config` names them lab1, lab2, ... for the user `dev`, whose
-sudo password is `lab`, and lab1-guest, ... for a user with neither sudo nor Docker.
+Each host is a container. `.lab/ssh_config` names them lab1, lab2, ... for the user `dev`, who has
+sudo (on a bare host, with the password `lab`), and lab1-guest, ... for a user
+with neither sudo nor Docker.
 """
 
 import argparse
@@ -118,6 +119,7 @@ class Lab:
         if bundle := ca_bundle():
             shutil.copy(bundle, own / "ca.pem")
         (own / "pip.conf").write_text("[global]\ncert = /lab/ca.pem\n" if bundle else "")
+        (own / "sudoers").write_text("dev ALL=(ALL) NOPASSWD: ALL\n" if kind.packages else "")
         features = {"features": {"containerd-snapshotter": True}} if kind.containerd_store else {}
         (own / "daemon.json").write_text(json.dumps(features))
         # An engine's storage cannot lie on the outer engine's overlay.

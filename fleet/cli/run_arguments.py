@@ -1,6 +1,7 @@
 """The arguments that name a run, and the runs that they name."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,9 @@ class Runs:
                     raise
                 host = self._settings.hosts[0]
         folder = (self._results / checked_run_id(run_id)).resolve()
+        record = record_of(folder)
+        if record and record.hosts and record.hosts[0]["name"] == host.name and not host.dir:
+            host = replace(host, dir=record.hosts[0]["dir"])
         return RemoteRun(run_id, host, folder, self._connections)
 
     def known_here(self) -> list[AnyRun]:

@@ -85,7 +85,9 @@ class RemoteRun:
         target = (results / self.run_id).resolve() if results else self.folder
         reporter = self._connection.reporter
         with taking_turns(str(target), reporter), reporter.step("Collecting"):
-            check_target(status, target)
+            # A run that mlagents-learn began here has no record until its first collection.
+            if not (self.record and target == self.folder and not Status.read(target).record):
+                check_target(status, target)
             make_folder(target)
             copied, whole = fetch_run(self._connection, self.run_id, target)
             give_to_user(target)

@@ -29,7 +29,7 @@ cp /lab/pip.conf /etc/pip.conf
 printf 'ulimit() { :; }\ncgroupfs_mount() { :; }\n' > /etc/default/docker
 # Without systemd, an engine that is started through sudo would inherit its ban on cores.
 echo 'Set disable_coredump false' >> /etc/sudo.conf
-echo 'Defaults rlimit_core=infinity' > /etc/sudoers.d/lab
+{ echo 'Defaults rlimit_core=infinity'; cat /lab/sudoers; } > /etc/sudoers.d/lab
 sed -i '/pam_limits/d' /etc/pam.d/sudo
 rm -f /run/docker*.pid /run/docker/containerd/containerd.pid
 if [ -x /etc/init.d/docker ]; then

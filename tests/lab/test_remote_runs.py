@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import signal
 import subprocess
 from contextlib import suppress
@@ -138,6 +139,32 @@ def test_watching_rides_out_a_cut_link_and_two_users_share_a_run_id(laptop, lab,
     assert cli.returncode == 4 and (laptop.run(run_id).path / "BallBalance.onnx").is_file()
     assert laptop.json("status", run_id, "--results-dir", "guests")["state"] == "running"
     laptop.fleet("rm", "--force", run_id, "--results-dir", "guests")
+
+
+def test_link_joins_the_two_runtimes_either_way_round(laptop, lab, run_id):
+    laptop.sample(steps=1500)
+    hosts = ["lab1", "{host: lab1-guest, dir: ~/my cache}"]
+    for order in (1, -1):
+        listed = ", ".join(hosts[::order])
+        (laptop.path / "fleet.yaml").write_text(f"ssh_config: {lab.ssh_config}\nhosts: [{listed}]")
+        laptop.train(f"{run_id}{order}", "--runtime", "auto", "--num-envs", "2")
+        run = laptop.run(f"{run_id}{order}")
+        assert [run.exit(env, 0)["calls"] > 10 for env in (0, 1)] == [True, True]
+        assert not lab.running("lab1")
+        wait_until(lambda: not lab.shell("lab1", "pgrep -u guest || true"), "nothing is left")
+
+
+def test_run_that_mlagents_learn_began_resumes_on_a_host(laptop, lab, run_id):
+    laptop.sample()
+    laptop.train(run_id, "--host", "lab1")
+    laptop.fleet("rm", run_id)
+    run = laptop.run(run_id)
+    reached = run.step
+    shutil.rmtree(run.path / "fleet")
+    laptop.sample(steps=reached + 300)
+    laptop.train(run_id, "--host", "lab1", "--resume")
+    assert f"Resuming training from step {reached}" in run.log
+    assert laptop.json("prune", "--host", "lab1")["removed"] == []
 
 
 def test_64_environments_need_one_ssh_session(laptop, lab, run_id):

@@ -73,11 +73,12 @@ def test_graphics(plan):
         plan(host=bare, graphics="xvfb")
 
 
-# In the format of `nvidia-smi --query-gpu=... --format=csv,noheader`. No card here wrote them.
+# In the format of `nvidia-smi --query-gpu=... --format=csv,noheader`. The first two have
+# the values of listings that people published; the rest are made up to match.
 LISTINGS = {
-    "two 4090": "0, NVIDIA GeForce RTX 4090, 550.54.14, 8.9\n"
-    "1, NVIDIA GeForce RTX 4090, 550.54.14, 8.9\n",
-    "5090": "0, NVIDIA GeForce RTX 5090, 570.133.07, 12.0\n",
+    "two 4090": "0, NVIDIA GeForce RTX 4090, 570.195.03, 8.9\n"
+    "1, NVIDIA GeForce RTX 4090, 570.195.03, 8.9\n",
+    "5060": "0, NVIDIA GeForce RTX 5060 Ti, 595.79, 12.0\n",
     "1080": "0, NVIDIA GeForce GTX 1080 Ti, 535.183.01, 6.1\n",
     "K80": "0, Tesla K80, 470.256.02\n",
     "broken": "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.\n",
@@ -94,10 +95,10 @@ def with_cards(name):
         ("two 4090", {}, "cuda", [0, 1], None),
         ("two 4090", {"gpus": "1"}, "cuda", [1], None),
         ("two 4090", {"gpus": "none"}, "cpu", [], None),
-        ("5090", {}, "cuda", [0], None),
+        ("5060", {}, "cuda", [0], None),
         ("1080", {}, "cuda124", [0], None),
         ("K80", {}, "cpu", [], "needs driver 525 or later, and this is 470.256.02"),
-        ("5090", {"release": "0.28.0"}, "cpu", [], "only a CPU lock"),
+        ("5060", {"release": "0.28.0"}, "cpu", [], "only a CPU lock"),
         ("broken", {}, "cpu", [], None),
         ("broken", {"variant": "cuda"}, "cuda", [], "will train on the CPU"),
     ],
@@ -114,7 +115,7 @@ def test_torch_build_suits_the_card(plan, cards, settings, variant, gpus, warnin
         ("broken", ["--torch-device=cuda"], {}, HostError, "no GPU can be used"),
         ("broken", [], {"graphics": "gpu"}, HostError, "needs a GPU"),
         ("1080", [], {"variant": "cuda"}, HostError, "no code for the NVIDIA GeForce GTX 1080"),
-        ("5090", [], {"gpus": "1"}, InputError, "the GPUs are 0"),
+        ("5060", [], {"gpus": "1"}, InputError, "the GPUs are 0"),
     ],
 )
 def test_gpu_that_was_asked_for_and_cannot_be_used(plan, cards, words, settings, error, said):
@@ -134,7 +135,7 @@ def test_seeds_and_cameras_are_spread_over_the_cards(plan):
 
 
 def test_plan_survives_the_way_to_a_host(plan):
-    made = plan("--num-envs=2", host=with_cards("5090"), hosts=(Host("a", envs=1),))
+    made = plan("--num-envs=2", host=with_cards("5060"), hosts=(Host("a", envs=1),))
     arrived = decode(Plan, json.loads(json.dumps(encode(made))))
     assert arrived.job("x", {}) == made.job("x", {})
     assert fingerprint(arrived.request.build.files) == fingerprint(made.request.build.files)
