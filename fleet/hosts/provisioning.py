@@ -81,7 +81,7 @@ class Provisioner:
     def _play(self, title: str, *, check: bool) -> Outcome:
         connection = self._connections.to(self.host)
         connection.need("ansible")
-        with self._reporter.step(title):
+        with connection.reporter.step(title):
             return Outcome(
                 **connection.call(
                     "playbook.run", check=check, variables=self._variables, password=self._password
