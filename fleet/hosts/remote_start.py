@@ -40,7 +40,7 @@ class Hosts:
         run, choices = self._run(request), request.choices
         if not run.record:
             check_not_running(request, self._connections.reporter)
-        if request.folder.exists() and not (choices.resume and run.record):
+        if request.folder.exists() and not choices.resume:
             check_contents(request)
         there = run.found()
         if there and there.active:

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -60,8 +61,7 @@ def describe(info: dict[str, Any]) -> HostFacts:
         xvfb=True,
         owner="0:0" if maps_root else "{}:{}".format(*owner()),
         engine=f"Docker {info['ServerVersion']}",
-        systemd_cores=os.path.isdir(SYSTEMD_CORES)
-        and "Docker Desktop" not in info["OperatingSystem"],
+        systemd_cores=_cores_go_to_systemd() and "Docker Desktop" not in info["OperatingSystem"],
         unusable_cards=0 if has_toolkit else len(cards),
     )
 
@@ -80,6 +80,12 @@ def engine_errors() -> Iterator[None]:
             f"The Docker engine stopped answering ({type(error).__name__}).",
             "Start it again; `fleet status` then shows how your runs stand.",
         ) from None
+
+
+def _cores_go_to_systemd() -> bool:
+    pattern = Path("/proc/sys/kernel/core_pattern")
+    is_set = pattern.is_file() and b"systemd-coredump" in pattern.read_bytes()
+    return is_set and os.path.isdir(SYSTEMD_CORES)
 
 
 def _require_local(address: str) -> None:

@@ -7,6 +7,19 @@ from contextlib import suppress
 
 from fleet.releases.gpus import QUERY, Card, read_cards
 
+_VISIBLE = "CUDA_VISIBLE_DEVICES"
+
+
+def cuda_variables(gpus: list[int]) -> dict[str, str]:
+    """What confines a process to these cards, numbered as in nvidia-smi."""
+    if gpus and _chosen_by_uuid():
+        return {}  # Numbers could not say the same, and might reach cards that are not ours.
+    return {"CUDA_DEVICE_ORDER": "PCI_BUS_ID", _VISIBLE: ",".join(map(str, gpus))}
+
+
+def _chosen_by_uuid() -> bool:
+    return bool(re.search("[a-zA-Z]", os.environ.get(_VISIBLE, "")))
+
 
 def find_cards() -> list[Card]:
     # An old driver refuses the whole query for its last field.
@@ -20,7 +33,7 @@ def find_cards() -> list[Card]:
 
 def _visible(cards: list[Card]) -> list[Card]:
     """A user, or a cluster's scheduler, may have set some aside."""
-    chosen = os.environ.get("CUDA_VISIBLE_DEVICES")
-    if chosen is None or re.search("[a-zA-Z]", chosen):
+    chosen = os.environ.get(_VISIBLE)
+    if chosen is None or _chosen_by_uuid():
         return cards
     return [card for card in cards if str(card.index) in chosen.replace(" ", "").split(",")]

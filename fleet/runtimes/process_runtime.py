@@ -22,7 +22,7 @@ from fleet.runs.ownership import owner
 from fleet.runs.plan import HostFacts, Plan
 from fleet.runs.records import Record
 from fleet.runtimes.cache import Cache, isolated_variables
-from fleet.runtimes.gpus import find_cards
+from fleet.runtimes.gpus import cuda_variables, find_cards
 from fleet.runtimes.interface import Prepared, Unusable, tensorboard_command
 
 # Every process of a run inherits this, so strays can be found whatever became of their parents.
@@ -75,9 +75,7 @@ class ProcessRuntime:
             "PYTHONPATH": str(folders["agent"]),
             LAUNCH_VARIABLE: record.launch,
             GRAPHICS_VARIABLE: str(folders.get("graphics", "")),
-            # So that the numbers mean what they do in nvidia-smi.
-            "CUDA_DEVICE_ORDER": "PCI_BUS_ID",
-            "CUDA_VISIBLE_DEVICES": ",".join(map(str, plan.trainer_gpus)),
+            **cuda_variables(plan.trainer_gpus),
         }
         with (record.workspace / "keeper.log").open("wb") as log:
             keeper = subprocess.Popen(
