@@ -3,12 +3,13 @@
 Usage: python benchmarks/rebuild.py, after `scripts/lab up 1`. Writes benchmarks/out/results.json.
 """
 
-import json
 import random
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from results import record
 
 from fleet.releases.catalogue import find_release
 from fleet.sample.build import write_sample
@@ -55,11 +56,7 @@ def main() -> int:
         for path in changing:
             path.write_bytes(changed_a_little(path.read_bytes(), luck))
         megabytes = pushed_megabytes(build)
-    (ROOT / "benchmarks/out").mkdir(exist_ok=True)
-    results = json.dumps({"rebuild_mb": {"value": round(megabytes, 3), "target": TARGET_MB}})
-    (ROOT / "benchmarks/out/results.json").write_text(results + "\n")
-    print(results)
-    return int(megabytes > TARGET_MB)
+    return record({"rebuild_mb": (megabytes, TARGET_MB)})
 
 
 if __name__ == "__main__":

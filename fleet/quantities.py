@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from urllib.parse import urlsplit
 
 from fleet.agent.job import SEED_BLOCK
 
@@ -95,4 +96,16 @@ def image_name(text: str) -> str:
 def line(text: str) -> str:
     if not text or re.search(r"[\x00-\x1f]", text):
         raise ValueError("one line of text")
+    return text
+
+
+def webhook(text: str) -> str:
+    expected = ValueError("an http or https address, with no spaces")
+    try:
+        parts = urlsplit(text)
+        is_whole = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:  # Its message would repeat a part of the secret.
+        raise expected from None
+    if not is_whole or not re.fullmatch(r"[!-~]{1,4000}", text):
+        raise expected
     return text

@@ -66,6 +66,24 @@ class Settings:
     hang_timeout: float | None = _setting(
         None, read.seconds, "60", "seconds of silence before a player is replaced (60)"
     )
+    spares: int = _setting(
+        0, read.whole_number(0, read.MOST_ENVS), "1", "idle environment containers to keep ready"
+    )
+    crash_limit: int = _setting(
+        10,
+        read.whole_number(0),
+        "10",
+        "fail once so many players in a row of one environment are lost within 10 s; 0: never",
+    )
+    trainer_restarts: int = _setting(
+        5, read.whole_number(0), "5", "restarts of a killed trainer between two checkpoints (5)"
+    )
+    checkpoint_every: float = _setting(
+        600.0, read.seconds, "10m", "the time between checkpoints by the clock (10m)"
+    )
+    notify: str | None = _setting(
+        None, read.webhook, "https://example.com/hook", "a webhook to post to when the run ends"
+    )
     env_cpus: float | None = _setting(None, read.cpus, "1", "CPU limit of each environment")
     env_memory: int | None = _setting(None, read.memory, "2g", "memory limit of each environment")
     env_network: bool = _setting(False, read.switch, "false", "let players reach the network")
@@ -73,6 +91,9 @@ class Settings:
     trainer_memory: int | None = _setting(None, read.memory, "8g", "memory limit of the trainer")
     keep_files: int = _setting(
         32 << 20, read.size, "32m", "cap on the game's own files kept of each attempt (32m)"
+    )
+    keep_cores: int = _setting(
+        3, read.whole_number(0), "3", "how many cores to keep of each crash signature (3)"
     )
     ssh_config: str | None = _setting(
         None, read.line, "ssh_config", "an SSH config in place of your own", is_path=True
@@ -85,6 +106,9 @@ class Settings:
     )
     link_port: int | None = _setting(
         None, read.whole_number(1024, 65535), "7005", "the port by which hosts reach the first"
+    )
+    host_timeout: float = _setting(
+        3600.0, read.seconds, "1h", "how long hosts wait for one that is cut off (1h)"
     )
     hosts: tuple[Host, ...] = ()
 
@@ -109,4 +133,5 @@ def converted(convert: Callable[[str], Any], text: str, where: str) -> Any:
     try:
         return convert(text)
     except ValueError as expected:
-        raise InputError(f"{where} cannot be {text[:80]!r}.", f"Give {expected}.") from None
+        shown = "what was given" if convert is read.webhook else repr(text[:80])
+        raise InputError(f"{where} cannot be {shown}.", f"Give {expected}.") from None

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import argparse
 import asyncio
+import os
 import re
 import signal
 import socket
@@ -19,9 +20,12 @@ from functools import partial
 from pathlib import Path
 
 from fleet.agent import wire
+from fleet.agent.job import START_AGAIN
 
 _SOCKET_NAME = re.compile(rb"(wardens|worker-\d{1,5})\.sock\n")
 _DIAL_SECONDS = 10
+# A host that is up, with no run on the port for this long, is not just starting its engine.
+_REFUSED_SECONDS = 300
 
 
 def tls(keys: Path, *, listening: bool) -> ssl.SSLContext:
@@ -39,6 +43,8 @@ class Gateway:
         self._link = link
         self._keys = keys
         self._bridges = 0
+        self._last_caller = self._last_contact = time.monotonic()
+        self._refused_since: float | None = None
 
     async def listen(self, port: int) -> None:
         """Lasts as long as the supervisor."""
@@ -47,21 +53,27 @@ class Gateway:
         deadline = time.monotonic() + wire.LEASE_SECONDS
         while time.monotonic() < deadline:
             with suppress(OSError), wire.connect(str(self._link / wire.WARDENS_SOCKET)):
-                deadline = time.monotonic() + 5
+                deadline = time.monotonic() + wire.LEASE_SECONDS
             await asyncio.sleep(1)
 
-    async def dial(self, address: str, port: int, envs: list[int]) -> None:
-        """Lasts until no warden has got through for the length of the lease."""
+    async def dial(self, address: str, port: int, envs: int, patience: float) -> None:
+        """Lasts until the wardens have left, or the trainer's host has been away too long."""
         context = tls(self._keys, listening=False)
-        for name in [*(f"worker-{env}.sock" for env in envs), wire.WARDENS_SOCKET]:
+        for name in [*(f"worker-{env}.sock" for env in range(envs)), wire.WARDENS_SOCKET]:
             forward = partial(self._forward, name, address, port, context)
             await asyncio.start_unix_server(forward, str(self._link / name), backlog=1024)
             (self._link / name).chmod(0o666)
-        last_used = time.monotonic()
-        while time.monotonic() - last_used < wire.LEASE_SECONDS:
+        while True:
             await asyncio.sleep(0.5)
+            time_now = time.monotonic()
             if self._bridges:
-                last_used = time.monotonic()
+                self._last_caller = self._last_contact = time_now
+            if (
+                time_now - self._last_caller > wire.LEASE_SECONDS
+                or time_now - self._last_contact > patience
+                or time_now - (self._refused_since or time_now) > _REFUSED_SECONDS
+            ):
+                return
 
     async def _admit(self, reader: asyncio.StreamReader, far: asyncio.StreamWriter) -> None:
         with suppress(OSError, ValueError, asyncio.TimeoutError):
@@ -81,6 +93,7 @@ class Gateway:
         reader: asyncio.StreamReader,
         near: asyncio.StreamWriter,
     ) -> None:
+        self._last_caller = time.monotonic()
         try:
             dialling = asyncio.open_connection(address, port, ssl=context)
             far = await asyncio.wait_for(dialling, _DIAL_SECONDS)
@@ -88,8 +101,11 @@ class Gateway:
             await asyncio.wait_for(far[0].readexactly(1), _DIAL_SECONDS)
         except (OSError, EOFError, asyncio.TimeoutError) as error:
             print(f"Cannot reach the trainer's host: {error!r}", file=sys.stderr, flush=True)
+            refused = isinstance(error, (ConnectionError, ssl.SSLError, EOFError))
+            self._refused_since = (self._refused_since or time.monotonic()) if refused else None
             await asyncio.sleep(1)  # The warden dials again at once.
         else:
+            self._refused_since = None
             await self._bridge((reader, near), far)
         near.close()
 
@@ -135,13 +151,20 @@ def main() -> None:
     parser.add_argument("--keys", type=Path, required=True, help="has own.pem and peer.pem")
     parser.add_argument("--port", type=int, required=True)
     parser.add_argument("--dial", help="the trainer's host; without it, listen")
-    parser.add_argument("--envs", type=int, nargs="*", default=[], help="those on this host")
+    parser.add_argument("--envs", type=int, help="how many the run has")
+    parser.add_argument("--patience", type=float, help="seconds to wait for the trainer's host")
     given = parser.parse_args()
+
+    def leave(number: int, _frame: object) -> None:
+        if not given.dial:
+            wire.say_signalled(given.link)
+        os._exit(START_AGAIN if number == signal.SIGTERM else 0)
+
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: sys.exit(0))
+        signal.signal(number, leave)
     gateway = Gateway(given.link, given.keys)
     if given.dial:
-        asyncio.run(gateway.dial(given.dial, given.port, given.envs))
+        asyncio.run(gateway.dial(given.dial, given.port, given.envs, given.patience))
     else:
         asyncio.run(gateway.listen(given.port))
 

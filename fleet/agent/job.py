@@ -12,12 +12,23 @@ JOB_FILE = "job.json"
 EMPTY_FOLDER_MARK = ".fleet-empty"
 # Names the folder of an Xvfb that is not the system's.
 GRAPHICS_VARIABLE = "FLEET_GRAPHICS"
+# Names the folder of a gdb that is not the system's.
+DEBUGGER_VARIABLE = "FLEET_DEBUGGER"
 SYSTEMD_CORES = "/var/lib/systemd/coredump"
-# The exit code of the supervisor for each state in which a run can end.
+RESUME = "Continue from the last checkpoint with --resume."
+ACTIVE_STATES = ("running", "stopping")
+# The exit code of the trainer, and of `fleet train`, for each state in which a run can end.
 EXIT_CODES = {"finished": 0, "failed": 1, "refused": 2, "stopped": 4}
 # How long a trainer that was asked to stop may take over its last update and its save.
 SAVE_SECONDS = 600
-MOST_WARDEN_RESTARTS = 20
+# The exit code of a container that was stopped mid-run, so that its engine starts it again.
+START_AGAIN = 75
+MOST_CONTAINER_RESTARTS = 100
+# Checkpoints come before evidence: cores and game files stop at this much free space.
+RESERVED_DISK = 1 << 30
+# The webhook's address, in the notifier's own folder; and its outcome, among the sockets.
+NOTICE_FILE = "notice.json"
+NOTICE_OUTCOME = "notified.json"
 # How many player seeds a run has when it must share none with another.
 SEED_BLOCK = 1 << 14
 
@@ -34,7 +45,9 @@ class Job:
     original_settings: dict[str, dict[str, Any]]
     original_paths: dict[str, str]
     may_exist: bool
+    resume: bool
     num_envs: int
+    spares: int
     graphics: str
     # The start of that block, or None for mlagents-learn's own seeds.
     first_player_seed: int | None
@@ -44,7 +57,15 @@ class Job:
     max_lifetime_restarts: int
     restarts_rate_limit_n: int
     restarts_rate_limit_period_s: int
+    # 0 means no limit.
+    crash_limit: int
+    trainer_restarts: int
+    checkpoint_seconds: float
+    # None when every environment is on the trainer's host.
+    host_timeout: float | None
+    notifies: bool
     game_files_bytes: int
+    cores_per_signature: int
     # Copied into run.json.
     about: dict[str, Any]
 
@@ -54,3 +75,22 @@ class Job:
     @classmethod
     def load(cls, inputs: Path) -> Job:
         return cls(**json.loads((inputs / JOB_FILE).read_bytes()))
+
+
+@dataclass(frozen=True)
+class TrainerStart:
+    """What the supervisor tells each trainer that it starts."""
+
+    supervisor: str
+    link: str
+    run_folder: str
+    # Whether this launch has had a trainer before, and how many players of each environment.
+    again: bool
+    earlier_players: list[int]
+
+    def save(self, work: Path) -> None:
+        (work / "start.json").write_text(json.dumps(asdict(self)))
+
+    @classmethod
+    def load(cls, work: Path) -> TrainerStart:
+        return cls(**json.loads((work / "start.json").read_bytes()))

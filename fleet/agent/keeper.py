@@ -1,6 +1,6 @@
 """Stands in for the container engine under the process runtime.
 
-Starts the supervisor and the wardens, restarts a warden that fails, and leaves nothing behind.
+Starts the supervisor and the wardens, restarts any that fails, and leaves nothing behind.
 """
 
 from __future__ import annotations
@@ -15,55 +15,70 @@ import time
 from pathlib import Path
 
 from fleet.agent import processes
-from fleet.agent.job import MOST_WARDEN_RESTARTS
+from fleet.agent.job import MOST_CONTAINER_RESTARTS
 from fleet.agent.scratch import remove_tree
 
 
-def start(module: str, *arguments: object) -> subprocess.Popen[bytes]:
-    return subprocess.Popen(
-        [sys.executable, "-m", f"fleet.agent.{module}", *map(str, arguments)],
-        # Both end in good order on this signal, so the model survives a killed keeper.
-        preexec_fn=lambda: processes.signal_when_parent_dies(signal.SIGTERM),
-    )
+class Child:
+    def __init__(self, module: str, *arguments: object) -> None:
+        self._command = [sys.executable, "-m", f"fleet.agent.{module}", *map(str, arguments)]
+        # The supervisor takes SIGINT as final, so the model is saved if the keeper is killed.
+        self._last_word = signal.SIGINT if module == "supervisor" else signal.SIGTERM
+        self._starts = 0
+        self.start()
 
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.process.poll()) and self._starts <= MOST_CONTAINER_RESTARTS
 
-def keep(given: argparse.Namespace, link: Path) -> int:
-    def start_warden(env: int) -> subprocess.Popen[bytes]:
-        places = ("--link", link, "--scratch", given.scratch / str(env))
-        return start(
-            "warden", "--env", env, *places, "--executable", given.executable, "--any-port"
+    def start(self) -> None:
+        self._starts += 1
+        self.process: subprocess.Popen[bytes] = subprocess.Popen(
+            self._command, preexec_fn=lambda: processes.signal_when_parent_dies(self._last_word)
         )
 
+
+def keep(given: argparse.Namespace, link: Path) -> None:
     # The first lasts as long as this machine's part of the run.
-    others = []
+    children = []
     if given.run:
-        others.append(
-            start("supervisor", "--inputs", given.inputs, "--run", given.run, "--link", link)
-        )
+        places = ("--run", given.run, "--link", link)
+        children.append(Child("supervisor", "--inputs", given.inputs, *places))
+        if given.secrets:
+            children.append(Child("notifier", "--secrets", given.secrets, *places))
     if given.gateway:
-        others.append(start("gateway", "--link", link, *given.gateway))
+        children.append(Child("gateway", "--link", link, *given.gateway))
+    stops: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: others[0].send_signal(signal.SIGINT))
-    wardens = {env: start_warden(env) for env in given.envs}
-    restarts = dict.fromkeys(wardens, 0)
-    while others[0].poll() is None:
-        for env, warden in wardens.items():
-            if warden.poll() and restarts[env] < MOST_WARDEN_RESTARTS:
-                # Its player and display have become this process's children.
-                processes.kill_descendants([child.pid for child in [*others, *wardens.values()]])
-                restarts[env] += 1
-                wardens[env] = start_warden(env)
+        signal.signal(number, lambda received, _: stops.append(received))
+    build = [
+        "--executable",
+        given.executable,
+        *(["--symbols", given.symbols] * bool(given.symbols)),
+    ]
+    for warden in given.wardens:
+        places = ("--link", link, "--scratch", given.scratch / str(warden))
+        children.append(Child("warden", "--number", warden, *places, *build, "--any-port"))
+    lead, stopping = children[0], False
+    while lead.process.poll() is None or (lead.has_failed and not stopping):
+        for child in (child for child in children if child.has_failed and not stopping):
+            # What it had started has become this process's children.
+            processes.kill_descendants([other.process.pid for other in children])
+            child.start()
+        if stops and not stopping:
+            stopping = True
+            lead.process.send_signal(signal.SIGINT)
         time.sleep(0.1)
-    return others[0].returncode
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("--executable", "--scratch"):
         parser.add_argument(name, type=Path, required=True)
-    for name in ("--inputs", "--run"):
+    for name in ("--inputs", "--run", "--secrets"):
         parser.add_argument(name, type=Path, help="for the supervisor, if it runs here")
-    parser.add_argument("--envs", type=int, nargs="*", required=True)
+    parser.add_argument("--symbols", type=Path)
+    parser.add_argument("--wardens", type=int, nargs="*", required=True)
     parser.add_argument("--gateway", nargs=argparse.REMAINDER, help="its arguments, if needed")
     given = parser.parse_args()
     processes.adopt_orphans()
@@ -73,7 +88,7 @@ def main() -> int:
     os.environ["TMPDIR"] = str(link)
     Path("link").symlink_to(link)  # For whoever clears up if this process is killed.
     try:
-        return keep(given, link)
+        keep(given, link)
     finally:
         processes.kill_descendants()
         for folder in (link, given.scratch):
@@ -81,4 +96,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -5,13 +5,18 @@ from __future__ import annotations
 import ctypes
 import os
 import signal
+import subprocess
+import threading
 import time
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
+_helpers: set[int] = set()
+_changing_helpers = threading.Lock()
 
 
 def _prctl(option: int, value: int) -> None:
@@ -25,6 +30,11 @@ def signal_when_parent_dies(number: int) -> None:
 def adopt_orphans() -> None:
     """Makes this process the parent of any descendant that loses its own, whatever its session."""
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
+
+
+def set_limit(pid: int, kind: int, soft: int, hard: int) -> None:
+    """conda-forge's Pythons lack `resource.prlimit`."""
+    ctypes.CDLL(None).prlimit(pid, kind, (ctypes.c_int64 * 2)(soft, hard), None)
 
 
 def offer_to_oom_killer(pid: int, eagerness: int) -> None:
@@ -43,11 +53,26 @@ def children() -> list[int]:
     return found
 
 
+def run_helper(command: list[str], seconds: float, **options: Any) -> None:
+    """Runs a child that `kill_descendants` in another thread leaves alone."""
+    with _changing_helpers:
+        helper = subprocess.Popen(command, **options)
+        _helpers.add(helper.pid)
+    offer_to_oom_killer(helper.pid, 1000)
+    try:
+        helper.wait(seconds)
+    finally:
+        helper.kill()
+        helper.wait()
+        _helpers.discard(helper.pid)
+
+
 def kill_descendants(spared: Collection[int] = ()) -> None:
     """Needs `adopt_orphans`: each round of killing hands the next generation to this process."""
     deadline = time.monotonic() + 10
     while time.monotonic() < deadline:
-        doomed = [pid for pid in children() if pid not in spared]
+        with _changing_helpers:
+            doomed = [pid for pid in children() if pid not in spared and pid not in _helpers]
         if not doomed:
             return
         for pid in doomed:

@@ -8,8 +8,10 @@ from __future__ import annotations
 
 import asyncio
 import json
+import os
 import socket
 import struct
+from contextlib import suppress
 from typing import Any, Dict
 
 Message = Dict[str, Any]
@@ -17,6 +19,7 @@ Message = Dict[str, Any]
 WARDENS_SOCKET = "wardens.sock"
 # How long either side does without the other before it gives up.
 LEASE_SECONDS = 30.0
+UNWANTED_CORE = "the run has enough cores like it"
 LARGEST_CONTROL_FRAME = 4 << 20
 # Protobuf's own limit.
 LARGEST_DATA_FRAME = (2 << 30) - 1
@@ -92,3 +95,32 @@ def _read_exactly(connection: socket.socket, size: int) -> bytes:
         chunks.append(chunk)
         size -= len(chunk)
     return b"".join(chunks)
+
+
+class FrameReader:
+    """Gathers a frame as it arrives, so that a link that fails midway holds nobody up."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
+        self._buffer = bytearray()
+
+    def read_more(self) -> bytes | None:
+        """For a connection that is readable, and that sends one frame and then waits."""
+        chunk = self._connection.recv(1 << 18)
+        if not chunk:
+            raise ConnectionError("the other side closed the connection")
+        self._buffer += chunk
+        if len(self._buffer) < _LENGTH.size:
+            return None
+        end = _LENGTH.size + _length(bytes(self._buffer[: _LENGTH.size]), LARGEST_DATA_FRAME)
+        if len(self._buffer) < end:
+            return None
+        content = bytes(memoryview(self._buffer)[_LENGTH.size : end])
+        del self._buffer[:end]
+        return content
+
+
+def say_signalled(link: os.PathLike[str]) -> None:
+    """Lets the supervisor tell its engine's shutdown from a stop of its container alone."""
+    with suppress(OSError), connect(os.path.join(link, WARDENS_SOCKET)) as supervisor:
+        supervisor.sendall(encode("signalled"))

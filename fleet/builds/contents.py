@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from fleet.agent.job import EMPTY_FOLDER_MARK
@@ -14,11 +14,11 @@ MOST_FILES = 100_000
 MOST_BYTES = 50 << 30
 DEEPEST = 40
 
-# Debug symbols, and what earlier runs wrote, which would change the image's hash.
+# What earlier runs wrote would change the image's hash, and fleet.yaml may hold a secret.
 _LEFT_OUT = re.compile(
-    r"(^|/)(\.git|__pycache__|[^/]*(_DoNotShip|_ButDontShipItWithYourGame)|ML-Agents/Timers"
-    r"|mono_crash\.[^/]*|\.DS_Store)$"
+    r"(^|/)(\.git|__pycache__|ML-Agents/Timers|mono_crash\.[^/]*|\.DS_Store)$|^fleet\.yaml$"
 )
+_NOT_TO_SHIP = re.compile(r"(_DoNotShip|_ButDontShipItWithYourGame)/")
 # Each marks a folder that may lie beside a player without being part of it.
 _FOREIGN_MARKS = ("pyvenv.cfg", "fleet/run.json", "run_logs/timers.json", "trainer.Dockerfile")
 _ENGINE = re.compile(
@@ -31,6 +31,8 @@ _ENGINE = re.compile(
 class BuildContents:
     executable: str
     files: FileSet
+    # The *.debug files. They are large, so they lie beside the image and not in it.
+    symbols: FileSet = field(default_factory=dict)
 
     @property
     def engine(self) -> FileSet:
@@ -44,10 +46,15 @@ class BuildContents:
 def read_contents(executable: Path, without: Collection[Path] = ()) -> BuildContents:
     """Takes the executable's whole folder. Links are followed, since their targets stay behind."""
     root = executable.parent
-    files = {}
+    files, symbols = {}, {}
     total = 0
     for path in _walk(root, root, {path.resolve() for path in without}, ()):
         name = path.relative_to(root).as_posix()
+        if path.suffix == ".debug" and path.is_file() and path != executable:
+            symbols[name] = File(path)
+            continue
+        if _NOT_TO_SHIP.search(f"{name}/"):
+            continue
         if path.is_dir():
             files[f"{name}/{EMPTY_FOLDER_MARK}"] = File(b"")
             continue
@@ -57,7 +64,7 @@ def read_contents(executable: Path, without: Collection[Path] = ()) -> BuildCont
         files[name] = File(path, executable=runs)
         if len(files) > MOST_FILES or total > MOST_BYTES:
             raise _too_big(root, f"{MOST_FILES:,} files or {MOST_BYTES >> 30} GiB")
-    return BuildContents(executable.name, files)
+    return BuildContents(executable.name, files, symbols)
 
 
 def _walk(root: Path, folder: Path, without: set[Path], above: tuple[Path, ...]) -> Iterator[Path]:

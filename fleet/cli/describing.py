@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from fleet.runs.status import Status
+from fleet.runs.telling import crash_summary
 
 _MOST_ENVS_LISTED = 12
 _BAR = 20
+_REPORT = "fleet/report.html"
 
 
 def place_of(status: Status, name: str = "") -> str:
@@ -25,7 +27,10 @@ def place_of(status: Status, name: str = "") -> str:
 def progress_lines(status: Status) -> list[str]:
     behaviors = [_behavior_line(behavior, status.active) for behavior in status.behaviors]
     waiting = ["Waiting for the first step"] if status.active else []
-    return [*(behaviors or waiting), *_env_lines(status.envs)]
+    ready = status.progress.get("spares") if status.active else 0
+    spares = [f"  spares ready: {ready}"] if ready else []
+    crashes = filter(None, [crash_summary(status.crashes)])
+    return [*(behaviors or waiting), *_env_lines(status.envs), *spares, *crashes]
 
 
 def outcome_lines(status: Status) -> list[str]:
@@ -35,6 +40,8 @@ def outcome_lines(status: Status) -> list[str]:
     if cores := status.cores:
         more = f" and {len(cores) - 1} more" if len(cores) > 1 else ""
         lines.append(f"Core:    {place_of(status, cores[0])}{more}")
+    if not status.active and not status.host and Path(status.folder, _REPORT).is_file():
+        lines.append(f"Report:  {place_of(status, _REPORT)}")
     return lines
 
 
@@ -46,24 +53,14 @@ def cause_lines(status: Status) -> list[str]:
     return [record["cause"], *excerpt, record.get("fix") or ""]
 
 
-def event_line(event: dict[str, Any]) -> str | None:
-    """None for an event that is not worth an interruption."""
-    if event.get("kind") == "warden_lost":
-        return f"Environment {event['env']} has lost its warden."
-    if event.get("kind") != "player_lost":
-        return None
-    core = " and a core" if event["core"] else ""
-    note = f" No core: {event['core_note']}." if event["core_note"] else ""
-    where = f"fleet/envs/{event['env']}/{event['attempt']}"
-    return f"The player of environment {event['env']} {event['text']}. Logs{core}: {where}.{note}"
-
-
 def _behavior_line(behavior: dict[str, Any], active: bool) -> str:
     step, goal = behavior["step"], behavior["max_steps"]
     filled = min(_BAR, _BAR * step // max(goal, 1))
     parts = [behavior["name"], f"[{'#' * filled:.<{_BAR}}]", f"{step:,}/{goal:,} steps"]
     if behavior["reward"] is not None:
         parts.append(f"reward {behavior['first_reward'] or 0:.2f} -> {behavior['reward']:.2f}")
+    if behavior["elo"] is not None:
+        parts.append(f"ELO {behavior['elo']:.0f}")
     if behavior["steps_per_second"]:
         parts.append(f"{behavior['steps_per_second']:,.0f} steps/s")
         if active:

@@ -23,6 +23,8 @@ VERBS = {
     "attach": "Watch a run's progress",
     "stop": "Stop a run, saving a checkpoint and the model",
     "collect": "Bring a run's results from its host, or copy them",
+    "report": "Write one HTML page on what happened in a run",
+    "debug": "Open a player's core in gdb",
     "rm": "Remove a run from its host and forget it; results here stay",
     "prune": "Free the disk of unused images and caches",
     "releases": "List the ML-Agents releases",

@@ -1,6 +1,7 @@
 """Reads Fleet's settings from flags and fleet.yaml."""
 
 import argparse
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +12,9 @@ from fleet.cli.parser import Parser
 from fleet.errors import InputError
 from fleet.hosts.address import Host, checked_name
 from fleet.settings import ABOUT, Settings, converted, flag
+
+# Keeps the secret out of fleet.yaml and the shell's history.
+NOTIFY_VARIABLE = "FLEET_NOTIFY"
 
 
 def add_settings(parser: Parser, names: Iterable[str]) -> None:
@@ -35,6 +39,8 @@ def read_settings(
         for name, about in ABOUT.items()
         if (value := getattr(given, name, None)) is not None
     }
+    if hasattr(given, "notify") and (secret := os.environ.get(NOTIFY_VARIABLE)):
+        from_file["notify"] = converted(ABOUT["notify"].convert, secret, NOTIFY_VARIABLE)
     settings = Settings(**(from_file | from_flags))
     listed = {host.name: host for host in settings.hosts}
     hosts = [listed.get(name, Host(name)) for name in map(checked_name, host_names)]

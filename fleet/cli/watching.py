@@ -10,13 +10,18 @@ from typing import Any
 from rich.live import Live
 from rich.text import Text
 
-from fleet.cli.describing import cause_lines, event_line, outcome_lines, progress_lines
+from fleet.cli.describing import cause_lines, outcome_lines, progress_lines
 from fleet.cli.output import Output, plain
 from fleet.cli.run_arguments import AnyRun
+from fleet.errors import HostError
 from fleet.runs.status import Status
 from fleet.runs.tail import Tail
+from fleet.runs.telling import event_line
 
 _POLL_SECONDS = 0.3
+# Long enough for an engine to restart, and for most machines to.
+_OUTAGE_SECONDS = 180
+_GOOD_NEWS = ("training_resumed", "warden_returned")
 _SOFTWARE_RENDERER = re.compile(r"llvmpipe|softpipe|lavapipe|swiftshader|software", re.IGNORECASE)
 
 
@@ -26,6 +31,7 @@ class Watcher:
         self.run = run
         self.status = run.status()
         self._output = output
+        self._outage_began: float | None = None
         self._renderers: set[str] = set()
         offsets = self.status.record.get("offsets", {}) if from_launch else {}
         self._log, self._events = (
@@ -38,6 +44,18 @@ class Watcher:
         )
 
     def poll(self) -> None:
+        try:
+            self._catch_up()
+            self._outage_began = None
+        except HostError as error:
+            if self._outage_began is None:
+                self._outage_began = time.monotonic()
+                self._output.warn(f"{error.cause} Waiting for it to come back.")
+            elif time.monotonic() - self._outage_began > _OUTAGE_SECONDS:
+                raise
+            time.sleep(2)
+
+    def _catch_up(self) -> None:
         self.status = self.run.status()
         while lines := self._log.lines():
             self._output.note("\n".join(lines))
@@ -49,7 +67,7 @@ class Watcher:
 
     def _show(self, event: dict[str, Any]) -> None:
         if text := event_line(event):
-            self._output.warn(text)
+            (self._output.note if event["kind"] in _GOOD_NEWS else self._output.warn)(text)
         renderer = event.get("renderer")
         if renderer and renderer not in self._renderers:
             self._renderers.add(renderer)

@@ -1,9 +1,10 @@
 """A run whose trainer is on a host. It answers as a local run does."""
 
+import shlex
 import socket
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -131,6 +132,14 @@ class RemoteRun:
             yield ours
         finally:
             end_ssh(tunnel)
+
+    def debugger(
+        self, env: int | None, attempt: int | None, for_gdb: Sequence[str], *, terminal: bool
+    ) -> list[str]:
+        self.status()
+        choice = {"env": env, "attempt": attempt, "for_gdb": list(for_gdb), "terminal": terminal}
+        there = self._ask("runs.debugger", **choice)[0]
+        return self._connection.ssh.command(shlex.join(there), terminal=terminal)
 
     @property
     def _connection(self) -> Connection:

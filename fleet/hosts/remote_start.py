@@ -19,7 +19,7 @@ from fleet.runs.launch import already_running, check_contents, check_not_running
 from fleet.runs.plan import HostFacts, Plan, make_plan
 from fleet.runs.records import Record, record_of
 from fleet.runs.request import Request
-from fleet.runs.shares import Share, spread
+from fleet.runs.shares import shares_of, spread
 from fleet.runs.status import Status
 from fleet.runtimes.interface import Prepared
 
@@ -71,12 +71,8 @@ class Hosts:
         if each_whole:
             return [make_plan(request, facts) for facts in self._facts]
         cores, fixed = [it.cpus or 1 for it in self._facts], [host.envs for host in self.hosts]
-        plans = [
-            make_plan(request, facts, Share(envs, has_trainer=index == 0))
-            for index, (facts, envs) in enumerate(
-                zip(self._facts, spread(request.choices.num_envs, cores, fixed), strict=True)
-            )
-        ]
+        shares = shares_of(spread(request.choices.num_envs, cores, fixed), request.settings.spares)
+        plans = [make_plan(request, *pair) for pair in zip(self._facts, shares, strict=True)]
         if len({plan.graphics for plan in plans}) > 1:
             raise HostError(
                 "Only some of the hosts have Xvfb.", "Install it, or add --no-graphics."
@@ -167,7 +163,7 @@ class Hosts:
     def _prepare(self, index: int, plan: Plan) -> Prepared:
         connection, request = self.connection(index), plan.request
         sent = Sent(connection.host.name, connection.host.dir, str(request.executable))
-        send_files(connection, "the build", request.build.files, sent)
+        send_files(connection, "the build", {**request.build.files, **request.build.symbols}, sent)
         if plan.host.runtime == "process":
             connection.need("installer")
         return decode(Prepared, connection.call("training.prepare", plan=encode(plan)))

@@ -89,7 +89,9 @@ class Ssh:
         """Whether ssh may ask for a passphrase, or about a new host key."""
         return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
-    def command(self, remote: str, *, forward: str | None = None) -> list[str]:
+    def command(
+        self, remote: str, *, forward: str | None = None, terminal: bool = False
+    ) -> list[str]:
         options = [*_OPTIONS]
         if self.resolved.get("connecttimeout", "none") == "none":
             options.append(f"ConnectTimeout={_CONNECT_SECONDS}")
@@ -101,7 +103,14 @@ class Ssh:
             options.append("ClearAllForwardings=yes")
         tunnel = ["-L", forward] if forward else []
         settings = [f"-o{option}" for option in options]
-        return [*_program(self.host), "-T", *settings, *tunnel, *self.host.destination(), remote]
+        return [
+            *_program(self.host),
+            "-t" if terminal else "-T",
+            *settings,
+            *tunnel,
+            *self.host.destination(),
+            remote,
+        ]
 
     def failure(self, printed: str) -> HostError:
         last = next((line.strip() for line in reversed(printed.splitlines()) if line.strip()), "")

@@ -69,6 +69,7 @@ def agent_code() -> FileSet:
 
 def _python(base: Base, lock: Lock, role: Role) -> Stage:
     verify = role == "trainer"
+    system = base if verify else Stage("debugger", "Installing gdb", "debugger", {"parent": base})
     packages = Stage(
         f"{role}-packages",
         f"Installing the {role}'s packages for mlagents {lock.mlagents}",
@@ -85,7 +86,7 @@ def _python(base: Base, lock: Lock, role: Role) -> Stage:
         f"{role}-python",
         "Checking that the trainer exports a model" if verify else "Adding the player's Python",
         "python",
-        {"parent": base, "packages": packages},
+        {"parent": system, "packages": packages},
         _scripts("verify_trainer.py") if verify else {},
         {"verify": verify},
     )

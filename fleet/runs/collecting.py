@@ -26,7 +26,7 @@ def copy_run(status: Status, results: Path) -> tuple[Path, int]:
     for path in dict.fromkeys([RunFolder(source).record, *sorted(source.rglob("*"))]):
         copy = target / path.relative_to(source)
         try:
-            if path.is_file() and not path.name.startswith(".") and _differs(path, copy):
+            if path.is_file() and not RunFolder(source).is_private(path) and _differs(path, copy):
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 draft = copy.with_name(PART)
                 shutil.copy2(path, draft)

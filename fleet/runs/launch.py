@@ -6,11 +6,13 @@ import time
 from contextlib import suppress
 
 from fleet.agent.run_folder import RunFolder, read_json
+from fleet.agent.scratch import remove_tree
 from fleet.errors import HostError, InputError
 from fleet.filesets import write_folder
 from fleet.locations import state_dir
 from fleet.reporting import Reporter
 from fleet.runs.clearing import clear
+from fleet.runs.notices import notice_files
 from fleet.runs.ownership import give_to_user, make_folder
 from fleet.runs.plan import Plan
 from fleet.runs.records import Record, record_of
@@ -55,6 +57,8 @@ def launch(plan: Plan, runtime: Runtime, prepared: Prepared, reporter: Reporter)
         try:
             write_folder(plan.input_files(record.launch, prepared.images), record.inputs)
             _write_keys(plan, record)
+            if plan.settings.notify:
+                write_folder(notice_files(plan.settings.notify, record.launch), record.secrets)
             give_to_user(record.workspace)
             make_folder(folder)
             give_to_user(folder)
@@ -62,6 +66,7 @@ def launch(plan: Plan, runtime: Runtime, prepared: Prepared, reporter: Reporter)
                 runtime.start(plan, prepared, record)
                 _await_supervisor(runtime, record, RunFolder(folder))
         except BaseException:
+            remove_tree(record.secrets)  # The user is still watching.
             clear(record, runtime, "failed", "Its environments could not be started.")
             record.delete()
             with suppress(OSError):

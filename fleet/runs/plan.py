@@ -11,12 +11,13 @@ from fleet.releases.gpus import Card
 from fleet.releases.locks import Lock, find_lock
 from fleet.runs.devices import choose_lock, graphics_cards, picked_cards
 from fleet.runs.request import Request
-from fleet.runs.shares import Share
+from fleet.runs.shares import Share, shares_of
 from fleet.settings import Settings, flag
 
 START_TIMEOUT = 120.0
 HANG_TIMEOUT = 60.0
-RESTARTS_IN_PERIOD = 10
+# mlagents-learn's own, which hold once the user gives either.
+RESTARTS_IN_PERIOD = 1
 RESTART_PERIOD = 60
 _CONTAINER_LIMITS = ("env_cpus", "env_memory", "trainer_cpus", "trainer_memory")
 
@@ -58,6 +59,13 @@ class Plan:
     def settings(self) -> Settings:
         return self.request.settings
 
+    def gateway_arguments(self) -> list[str]:
+        link = self.share.link
+        assert link
+        dial = ["--dial", link.address, "--envs", self.request.choices.num_envs]
+        dial += ["--patience", self.settings.host_timeout]
+        return list(map(str, ["--port", link.port, *([] if self.share.has_trainer else dial)]))
+
     def input_files(self, launch: str, images: dict[str, Any]) -> FileSet:
         """Everything that the supervisor reads."""
         job = File(self.job(launch, images).to_json().encode())
@@ -65,7 +73,12 @@ class Plan:
 
     def job(self, launch: str, images: dict[str, Any]) -> Job:
         request, settings, choices = self.request, self.settings, self.request.choices
-        originals = {"force": choices.force, "results_dir": choices.results_dir or "results"}
+        originals = {
+            "force": choices.force,
+            "resume": choices.resume,
+            "results_dir": choices.results_dir or "results",
+        }
+        has_period = choices.restarts_rate_limit_period_s is not None
         return Job(
             run_id=choices.run_id,
             launch=launch,
@@ -74,17 +87,27 @@ class Plan:
             original_settings={"checkpoint_settings": originals},
             original_paths=request.inputs.originals,
             may_exist=choices.resume or choices.force,
+            resume=choices.resume,
             num_envs=choices.num_envs,
+            spares=settings.spares,
             graphics=self.graphics,
             first_player_seed=self.first_player_seed,
             start_timeout=settings.start_timeout or choices.timeout_wait or START_TIMEOUT,
             hang_timeout=settings.hang_timeout or choices.timeout_wait or HANG_TIMEOUT,
             max_lifetime_restarts=_given(choices.max_lifetime_restarts, -1),
-            restarts_rate_limit_n=_given(choices.restarts_rate_limit_n, RESTARTS_IN_PERIOD),
+            restarts_rate_limit_n=_given(
+                choices.restarts_rate_limit_n, RESTARTS_IN_PERIOD if has_period else -1
+            ),
             restarts_rate_limit_period_s=_given(
                 choices.restarts_rate_limit_period_s, RESTART_PERIOD
             ),
+            crash_limit=settings.crash_limit,
+            trainer_restarts=settings.trainer_restarts,
+            checkpoint_seconds=settings.checkpoint_every,
+            host_timeout=settings.host_timeout if self.share.link else None,
+            notifies=settings.notify is not None,
             game_files_bytes=settings.keep_files,
+            cores_per_signature=settings.keep_cores,
             about={"plan": self._summary(), "images": images, "host": asdict(self.host)},
         )
 
@@ -100,9 +123,10 @@ class Plan:
             "gpus": self.trainer_gpus,
             "first_player_seed": self.first_player_seed,
             "build": str(request.executable),
+            "executable": request.build.executable,
             "num_envs": request.choices.num_envs,
             "arguments": request.arguments,
-            "settings": asdict(self.settings),
+            "settings": asdict(self.settings) | {"notify": self.settings.notify is not None},
         }
 
 
@@ -110,7 +134,7 @@ def make_plan(request: Request, host: HostFacts, share: Share | None = None) -> 
     warnings = list(request.notes) if share is None or share.has_trainer else []
     _check_limits(request.settings, host, warnings)
     graphics = _graphics(request, host, warnings)
-    share = share or Share(list(range(request.choices.num_envs)))
+    share = share or shares_of([list(range(request.choices.num_envs))], request.settings.spares)[0]
     if host.unusable_cards and request.settings.gpus != "none":
         warnings.append(
             "There is a GPU, but Docker cannot use it without NVIDIA's container toolkit. "

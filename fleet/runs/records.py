@@ -46,6 +46,10 @@ class Record:
     def keys(self) -> Path:
         return self.workspace / "keys"
 
+    @property
+    def secrets(self) -> Path:
+        return self.workspace / "secrets"
+
     def save(self) -> None:
         # The inputs may be private, and this folder is all that guards them.
         self.home.mkdir(parents=True, exist_ok=True, mode=0o700)

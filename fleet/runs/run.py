@@ -1,16 +1,18 @@
 """A run that has been started: asks after it, stops it, and clears up behind it."""
 
 import time
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 
-from fleet.agent.job import SAVE_SECONDS
+from fleet.agent.job import RESUME, SAVE_SECONDS
 from fleet.agent.run_folder import RunFolder
 from fleet.errors import FleetError, InputError
 from fleet.reporting import Reporter
-from fleet.runs.clearing import RESUME, clear
+from fleet.runs.clearing import clear
 from fleet.runs.collecting import copy_run
+from fleet.runs.debugging import debugger_command
 from fleet.runs.records import Record, record_of
 from fleet.runs.status import Status
 from fleet.runs.tail import MOST_AT_ONCE
@@ -19,7 +21,7 @@ from fleet.runtimes.interface import Runtime
 from fleet.turns import taking_turns
 
 # A live supervisor writes its progress twice a second, but not while its wardens leave.
-_STALE_SECONDS = 90
+_STALE_SECONDS = 180
 
 
 class Run:
@@ -36,10 +38,9 @@ class Run:
     def status(self) -> Status:
         """Also clears away what a run that has ended leaves in its runtime."""
         record = self.record
-        if record and not record.cleared and not record.hosts:
-            if self._runtime.is_alive(record):
-                return self._while_alive(record)
-            self._clear_if_ended()
+        is_ours = record and not record.cleared and not record.hosts
+        if record and is_ours and (self._runtime.is_alive(record) or self._revive_or_clear()):
+            return self._while_alive(record)
         status = Status.read(self.folder)
         if status.active and self._is_stale():
             lost = {"state": "failed", "cause": "Its supervisor has gone silent.", "fix": RESUME}
@@ -114,6 +115,12 @@ class Run:
         folder = [self.folder, *self.folder.parents][levels_up]
         return runtime.tensorboard(facts["images"]["trainer"]["name"], folder)
 
+    def debugger(
+        self, env: int | None, attempt: int | None, for_gdb: Sequence[str], *, terminal: bool
+    ) -> list[str]:
+        """The command that opens a core of this run in gdb."""
+        return debugger_command(self.folder, env, attempt, for_gdb, terminal, self._reporter)
+
     @property
     def _runtime(self) -> Runtime:
         name = self._own_record().runtime
@@ -140,13 +147,28 @@ class Run:
             else replace(status, record=status.record | {"state": "stopping"})
         )
 
-    def _clear_if_ended(self) -> None:
+    def _revive_or_clear(self) -> bool:
+        """Returns whether the run is alive after all."""
         # A run that is just being started is not alive yet. Its starter holds the turn.
         with taking_turns(str(self.folder), self._reporter):
             record = self.record
-            if record and not record.cleared and not self._runtime.is_alive(record):
-                cause = f"The supervisor ended without warning. {self._runtime.last_words(record)}"
-                clear(record, self._runtime, "failed", cause.strip())
+            if not record or record.cleared:
+                return False
+            # An engine that is shutting down still answers on old connections. It will bring the
+            # run back, so it must not be asked to remove it.
+            self._runtimes.clear()
+            if self._runtime.is_alive(record):
+                return True
+            was_cut_off = Status.read(self.folder).state == "running" and not self._is_stale()
+            if was_cut_off and self._runtime.revive(record):
+                self._reporter.warn(
+                    f"The trainer's container of {record.run_id} was killed, and has been started "
+                    "again. `fleet stop` ends a run."
+                )
+                return True
+            cause = f"The supervisor ended without warning. {self._runtime.last_words(record)}"
+            clear(record, self._runtime, "failed", cause.strip())
+            return False
 
     def _is_stale(self) -> bool:
         folder = RunFolder(self.folder)

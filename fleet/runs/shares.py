@@ -1,7 +1,7 @@
 """Which part of a run each host takes. No I/O."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fleet.errors import InputError
 from fleet.filesets import File, FileSet
@@ -28,11 +28,22 @@ class Share:
     envs: list[int]
     has_trainer: bool = True
     link: Link | None = None
+    # Their numbers follow those of the run's environments.
+    spares: list[int] = field(default_factory=list)
 
-    def gateway_arguments(self) -> list[str]:
-        assert self.link
-        dial = ["--dial", self.link.address, "--envs", *map(str, self.envs)]
-        return ["--port", str(self.link.port), *([] if self.has_trainer else dial)]
+    @property
+    def wardens(self) -> list[int]:
+        return [*self.envs, *self.spares]
+
+
+def shares_of(envs: list[list[int]], spares: int) -> list[Share]:
+    """From each host's environments. The hosts that have some take the spares in turn."""
+    total, takers = sum(map(len, envs)), [index for index, own in enumerate(envs) if own]
+    numbers = list(range(total, total + spares))
+    return [
+        Share(own, index == 0, spares=numbers[takers.index(index) :: len(takers)] if own else [])
+        for index, own in enumerate(envs)
+    ]
 
 
 def spread(total: int, cores: Sequence[int], fixed: Sequence[int | None]) -> list[list[int]]:

@@ -4,11 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from fleet.agent.job import EXIT_CODES
+from fleet.agent.job import ACTIVE_STATES, EXIT_CODES
 from fleet.agent.run_folder import FORMAT, RunFolder, read_json
 from fleet.errors import InputError
-
-ACTIVE_STATES = ("running", "stopping")
 
 
 @dataclass(frozen=True)
@@ -73,6 +71,11 @@ class Status:
         gone = () if self.active else ("running", "starting", "restarting", "waiting")
         return [{**env, "state": "closed"} if env["state"] in gone else env for env in envs]
 
+    @property
+    def crashes(self) -> list[dict[str, Any]]:
+        """By signature, over all of the run's launches."""
+        return list(self.progress.get("crashes", []))
+
     def as_json(self) -> dict[str, Any]:
         plan = self.record.get("plan", {})
         return {
@@ -84,6 +87,8 @@ class Status:
             **{key: self.record.get(key) for key in ("started", "ended", "cause", "fix")},
             "behaviors": self.behaviors,
             "envs": self.envs,
+            "spares": self.progress.get("spares", 0) if self.active else 0,
+            "crashes": self.crashes,
             "models": [self.path_of(name) for name in self.models],
             "cores": [self.path_of(name) for name in self.cores],
         }

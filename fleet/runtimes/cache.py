@@ -16,7 +16,7 @@ from fleet.images.download_settings import ca_bundle, without_passwords
 from fleet.locations import cache_dir, shipped
 from fleet.releases.locks import Lock
 from fleet.reporting import Reporter
-from fleet.runtimes.own_graphics import system_name, unpack_graphics
+from fleet.runtimes.own_packages import system_name, unpack_debugger, unpack_graphics
 from fleet.turns import taking_turns
 
 _STEP_SECONDS = 2 * 3600
@@ -72,6 +72,19 @@ class Cache:
                 unpack_graphics(folder)
 
         return self._ensure(f"graphics-{system_name()}", unpack)
+
+    def debugger(self) -> Path | None:
+        """gdb, for a machine that has none. None if it cannot be had."""
+
+        def unpack(folder: Path) -> None:
+            with self._reporter.step("Unpacking gdb from the system's packages"):
+                unpack_debugger(folder)
+
+        folder = self._ensure(f"debugger-{system_name()}", unpack)
+        if (folder / "usr/bin/gdb").is_file():
+            return folder
+        self._reporter.warn("Cores will have no backtraces until gdb is installed on this machine.")
+        return None
 
     def prune(self, unused_since: float, spared: Collection[str]) -> list[str]:
         removed = []

@@ -3,12 +3,14 @@
 import secrets
 from pathlib import Path
 
+from fleet.agent.job import MOST_CONTAINER_RESTARTS
 from fleet.agent.scratch import remove_tree
 from fleet.errors import InputError
 from fleet.filesets import File, FileSet, under, write_folder
 from fleet.images.download_settings import proxy_arguments, settings_files
 from fleet.images.stages import Base, Stage
 from fleet.images.templates import fill
+from fleet.runs.notices import notice_files
 from fleet.runs.ownership import give_to_user, make_folder
 from fleet.runs.plan import HostFacts, Plan
 from fleet.runtimes import containers
@@ -34,10 +36,10 @@ def write_compose(plan: Plan, base: Base, out: Path) -> list[Path]:
     folder = str(plan.request.folder) if elsewhere else f"./results/{choices.run_id}"
     files = compose_files(plan, base, folder)
     make_folder(out)
-    for stale in ("context", "inputs"):
+    for stale in ("context", "inputs", "secrets", "symbols"):
         remove_tree(out / stale)
     write_folder(files, out)
-    for private in (out / "context" / "settings").iterdir():
+    for private in [*out.glob("context/settings/*"), *out.glob("secrets/*")]:
         private.chmod(0o600)
     # Left to the engine, the folder would be made for root.
     make_folder(out / folder)
@@ -48,10 +50,14 @@ def write_compose(plan: Plan, base: Base, out: Path) -> list[Path]:
 def compose_files(plan: Plan, base: Base, run_folder: str) -> FileSet:
     stages = containers.images_of(plan, base)
     trainer, player = stages["trainer"].tag, stages["player"].tag
+    launch, notify, symbols = secrets.token_hex(4), plan.settings.notify, plan.request.build.symbols
     text = fill(
         "compose.yaml",
         trainer=containers.trainer_container(plan, trainer, "link", "./inputs", run_folder),
-        envs=containers.env_containers(plan, player, "link"),
+        envs=containers.env_containers(plan, player, "link", "./symbols" if symbols else None),
+        notifier=notify
+        and containers.notifier_container(plan, trainer, "link", run_folder, "./secrets"),
+        restarts=MOST_CONTAINER_RESTARTS,
         proxies=sorted(proxy_arguments()),
         link_options=containers.LINK_VOLUME,
         tmp_options=containers.TMP_OPTIONS,
@@ -61,8 +67,10 @@ def compose_files(plan: Plan, base: Base, run_folder: str) -> FileSet:
     files = {
         "compose.yaml": File(text.encode()),
         # The index settings may hold a password.
-        ".gitignore": File(b"/context/settings/variables.json\n/results/\n"),
-        **under("inputs", plan.input_files(secrets.token_hex(4), images)),
+        ".gitignore": File(b"/context/settings/variables.json\n/results/\n/secrets/\n"),
+        **under("inputs", plan.input_files(launch, images)),
+        **under("secrets", notice_files(notify, launch) if notify else {}),
+        **under("symbols", symbols),
         **under("context/settings", settings_files()),
     }
     for role, image in stages.items():

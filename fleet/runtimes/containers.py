@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from fleet.agent.job import MOST_WARDEN_RESTARTS, SAVE_SECONDS, SYSTEMD_CORES
+from fleet.agent.job import SAVE_SECONDS, SYSTEMD_CORES
 from fleet.images.recipes import BUILD_FOLDER, PLAYER_UID, player_image, trainer_image
 from fleet.images.stages import Base, Stage
 from fleet.runs.plan import Plan
@@ -11,6 +11,7 @@ from fleet.runs.plan import Plan
 # The sockets live in memory, in a volume that every container of the run mounts.
 LINK_VOLUME = {"type": "tmpfs", "device": "tmpfs", "o": "size=1m,mode=1777"}
 TMP_OPTIONS = "rw,exec,nosuid,nodev,size=512m,mode=1777"
+SYMBOLS = "/fleet/symbols"
 LOG_OPTIONS = {"max-size": "10m"}
 
 
@@ -25,7 +26,10 @@ class Mount:
 
 @dataclass(frozen=True)
 class Container:
-    """Each also has a read-only root, an init, no capabilities and no way to gain any."""
+    """Each also has a read-only root, an init, no capabilities and no way to gain any.
+
+    The engine starts it again unless it exits with 0, also after a reboot.
+    """
 
     name: str
     image: str
@@ -35,13 +39,12 @@ class Container:
     cpus: float | None
     memory: int | None
     stop_seconds: int
-    network: bool = False
+    network: Literal["none", "bridge", "host"] = "none"
     gpus: list[str] = field(default_factory=list)
     gpu_uses: tuple[str, ...] = ("gpu", "compute", "utility")
     # Its weight against other containers when CPUs are short.
     cpu_shares: int = 1024
     published_port: int | None = None
-    restarts: int = 0
     cores: bool = False
 
 
@@ -83,16 +86,19 @@ def trainer_container(plan: Plan, image: str, link: str, inputs: str, folder: st
     )
 
 
-def env_containers(plan: Plan, image: str, link: str) -> list[Container]:
+def env_containers(plan: Plan, image: str, link: str, symbols: str | None) -> list[Container]:
+    num_envs = plan.request.choices.num_envs
     executable = f"{BUILD_FOLDER}/{plan.request.build.executable}"
     host_cores, screens = Mount("bind", SYSTEMD_CORES, SYSTEMD_CORES, True), plan.graphics_gpus
     return [
         Container(
-            name=f"env-{env}",
+            name=f"env-{env}" if env < num_envs else f"spare-{env - num_envs}",
             image=image,
             command=[
-                *("python", "-m", "fleet.agent.warden", "--env", str(env), "--link", "/fleet/link"),
-                *("--scratch", "/scratch", "--executable", executable),
+                *("python", "-m", "fleet.agent.warden", "--number", str(env)),
+                *("--link", "/fleet/link", "--scratch", "/scratch", "--executable", executable),
+                *(("--symbols", SYMBOLS) if symbols else ()),
+                *(("--tight-memory",) if plan.settings.env_memory else ()),
             ],
             user=f"{PLAYER_UID}:{PLAYER_UID}",
             # Scratch is on disk: in memory, a core would count against the player's limit.
@@ -100,17 +106,17 @@ def env_containers(plan: Plan, image: str, link: str) -> list[Container]:
                 Mount("volume", link, "/fleet/link", read_only=True),
                 Mount("volume", None, "/scratch"),
                 *([host_cores] if plan.host.systemd_cores else []),
+                *([Mount("bind", symbols, SYMBOLS, read_only=True)] if symbols else []),
             ],
             cpus=plan.settings.env_cpus,
             memory=plan.settings.env_memory,
             stop_seconds=30,
-            network=plan.settings.env_network,
-            restarts=MOST_WARDEN_RESTARTS,
+            network="bridge" if plan.settings.env_network else "none",
             cores=True,
             gpus=[str(screens[env % len(screens)])] if screens else [],
             gpu_uses=("gpu", "graphics", "display", "utility"),
         )
-        for env in plan.share.envs
+        for env in plan.share.wardens
     ]
 
 
@@ -121,13 +127,35 @@ def gateway_container(plan: Plan, image: str, link: str, keys: str) -> Container
         image=image,
         command=[
             *("python", "-m", "fleet.agent.gateway", "--link", "/fleet/link"),
-            *("--keys", "/fleet/keys", *plan.share.gateway_arguments()),
+            *("--keys", "/fleet/keys", *plan.gateway_arguments()),
         ],
         user=plan.host.owner,
         mounts=[Mount("volume", link, "/fleet/link"), Mount("bind", keys, "/fleet/keys", True)],
         cpus=None,
         memory=None,
         stop_seconds=5,
-        network=True,
+        network="bridge",
         published_port=plan.share.link.port if plan.share.has_trainer else None,
+    )
+
+
+def notifier_container(plan: Plan, image: str, link: str, folder: str, secrets: str) -> Container:
+    return Container(
+        name="notifier",
+        image=image,
+        command=[
+            *("python", "-m", "fleet.agent.notifier", "--link", "/fleet/link"),
+            *("--run", "/fleet/run", "--secrets", "/fleet/secrets"),
+        ],
+        user=plan.host.owner,
+        mounts=[
+            Mount("volume", link, "/fleet/link"),
+            Mount("bind", folder, "/fleet/run", read_only=True),
+            Mount("bind", secrets, "/fleet/secrets"),
+        ],
+        cpus=None,
+        memory=None,
+        stop_seconds=5,
+        # It has the user's DNS, VPN and local proxy.
+        network="host",
     )

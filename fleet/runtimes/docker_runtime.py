@@ -1,5 +1,7 @@
 """Runs a plan as containers on this machine's Docker engine."""
 
+import os
+import shutil
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
@@ -10,21 +12,26 @@ from typing import Any
 from docker import types
 from docker.errors import APIError, NotFound
 
+from fleet.agent.job import MOST_CONTAINER_RESTARTS
+from fleet.errors import HostError
 from fleet.images import ledger
 from fleet.images.builder import ImageBuilder
+from fleet.images.recipes import BUILD_FOLDER
 from fleet.images.stages import PUSHED, Base
 from fleet.reporting import Reporter
 from fleet.runs.names import slug
 from fleet.runs.plan import HostFacts, Plan
 from fleet.runs.records import Record
 from fleet.runtimes import containers
+from fleet.runtimes.cache import Cache
 from fleet.runtimes.containers import Container
 from fleet.runtimes.engine import PARALLEL_CALLS, connect, describe, engine_errors
-from fleet.runtimes.interface import Prepared, tensorboard_command
+from fleet.runtimes.interface import Autopsy, Prepared, software_is_gone, tensorboard_command
 
 RUN_LABEL = "org.mlagents-fleet.run"
 LAUNCH_LABEL = "org.mlagents-fleet.launch"
 _CONFLICT = 409
+_KILLED = 137
 _TENSORBOARD_PORT = 6006
 _CONFINED: dict[str, Any] = {
     "read_only": True,
@@ -57,6 +64,10 @@ class DockerRuntime:
             role: {"name": it.tag, "id": self._builder.ensure(it)} for role, it in stages.items()
         }
         uses = [base.tag, *(stage.tag for image in stages.values() for stage in image.chain())]
+        if plan.request.build.symbols:
+            symbols = Cache(self._reporter).copy("symbols", plan.request.build.symbols)
+            images["symbols"] = {"name": str(symbols), "id": symbols.name}
+            uses.append(str(symbols))
         return Prepared(images, uses, self._builder.built)
 
     @engine_errors()
@@ -67,15 +78,27 @@ class DockerRuntime:
         if plan.share.has_trainer:
             places = (images["trainer"]["name"], link, str(record.inputs), record.folder)
             self._start(containers.trainer_container(plan, *places), record)
+        if plan.share.has_trainer and plan.settings.notify:
+            places = (images["trainer"]["name"], link, record.folder, str(record.secrets))
+            self._start(containers.notifier_container(plan, *places), record)
         if plan.share.link:
             self._start(containers.gateway_container(plan, player, link, str(record.keys)), record)
-        envs = containers.env_containers(plan, player, link)
+        envs = containers.env_containers(plan, player, link, images.get("symbols", {}).get("name"))
         with ThreadPoolExecutor(PARALLEL_CALLS) as pool:
             list(pool.map(lambda container: self._start(container, record), envs))
 
     @engine_errors()
     def is_alive(self, record: Record) -> bool:
         return bool(self._lead_state(record).get("Running"))
+
+    @engine_errors()
+    def revive(self, record: Record) -> bool:
+        if self._lead_state(record).get("ExitCode") != _KILLED:
+            return False
+        self._api.start(_lead(record))
+        with ThreadPoolExecutor(PARALLEL_CALLS) as pool:
+            list(pool.map(self._api.start, self._containers(record)))
+        return True
 
     @engine_errors()
     def interrupt(self, record: Record) -> None:
@@ -99,9 +122,8 @@ class DockerRuntime:
 
     @engine_errors()
     def remove(self, record: Record) -> None:
-        ours = self._api.containers(all=True, filters={"label": f"{LAUNCH_LABEL}={record.launch}"})
         with ThreadPoolExecutor(PARALLEL_CALLS) as pool:
-            list(pool.map(self._remove_container, [container["Id"] for container in ours]))
+            list(pool.map(self._remove_container, self._containers(record)))
         with suppress(NotFound):
             self._api.remove_volume(_name(record, "link"))
 
@@ -131,6 +153,36 @@ class DockerRuntime:
         finally:
             with engine_errors():
                 self._remove_container(made)
+
+    @engine_errors()
+    def debugger(self, autopsy: Autopsy, *, terminal: bool) -> list[str]:
+        image, symbols = autopsy.software["player"], autopsy.software.get("symbols", "")
+        if not self._builder.image_id(image):
+            raise software_is_gone(image)
+        if not shutil.which("docker"):
+            raise HostError("There is no `docker` command here.", "Install Docker's client.")
+        shared = {autopsy.core: "/fleet/core.zst"}
+        if os.path.isdir(symbols):
+            shared[Path(symbols)] = containers.SYMBOLS
+        # The option is a line of CSV.
+        sources = {target: str(path).replace('"', '""') for path, target in shared.items()}
+        return [
+            *("docker", "run", "--rm", "--interactive", *["--tty"] * terminal, "--init"),
+            *(
+                "--network=none",
+                "--read-only",
+                "--cap-drop=ALL",
+                "--security-opt=no-new-privileges",
+            ),
+            *(f"--user={self.facts().owner}", "--volume=/scratch", "--env=TMPDIR=/scratch"),
+            *(f'--mount=type=bind,readonly,"src={it}",dst={at}' for at, it in sources.items()),
+            *(image, "python", "-m", "fleet.agent.warden.debugger", "/fleet/core.zst"),
+            *(f"{BUILD_FOLDER}/{autopsy.executable}", containers.SYMBOLS, *autopsy.for_gdb),
+        ]
+
+    def _containers(self, record: Record) -> list[str]:
+        ours = self._api.containers(all=True, filters={"label": f"{LAUNCH_LABEL}={record.launch}"})
+        return [container["Id"] for container in ours]
 
     def _has_pushed(self, plan: Plan) -> bool:
         """Whether `fleet push --images` brought all that would need a download."""
@@ -178,18 +230,18 @@ class DockerRuntime:
             device_ids=container.gpus, capabilities=[list(container.gpu_uses)]
         )
         port = container.published_port
-        restart: Any = {"Name": "on-failure", "MaximumRetryCount": container.restarts}
+        restart: Any = {"Name": "on-failure", "MaximumRetryCount": MOST_CONTAINER_RESTARTS}
         return self._api.create_host_config(
             **_CONFINED,
             port_bindings={port: ("0.0.0.0", port)} if port else None,
             mounts=[types.Mount(m.target, m.source, m.type, m.read_only) for m in container.mounts],
-            network_mode="bridge" if container.network else "none",
+            network_mode=container.network,
             nano_cpus=int(container.cpus * 1e9) if container.cpus else None,
             cpu_shares=container.cpu_shares,
             mem_limit=container.memory,
             memswap_limit=container.memory,
             ulimits=[types.Ulimit(name="core", soft=-container.cores, hard=-container.cores)],
-            restart_policy=restart if container.restarts else None,
+            restart_policy=restart,
             device_requests=[gpus] if container.gpus else None,
             log_config=types.LogConfig(type="json-file", config=containers.LOG_OPTIONS),
         )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from fleet.errors import InputError
 from fleet.runs.plan import HostFacts, Plan
 from fleet.runs.records import Record
 
@@ -18,6 +19,23 @@ class Prepared:
     images: dict[str, Any]
     uses: list[str]
     built: list[str]
+
+
+@dataclass(frozen=True)
+class Autopsy:
+    core: Path
+    # The name of each part of the run's software, by its role.
+    software: dict[str, str]
+    executable: str
+    for_gdb: list[str]
+
+
+def software_is_gone(name: str) -> InputError:
+    return InputError(
+        f"The software in which that player ran is not on this machine: {name}.",
+        "Debug where the run was trained. If it was pruned, `fleet build` with the same build and "
+        "arguments makes it again. backtrace.txt, beside the core, needs none of it.",
+    )
 
 
 def tensorboard_command(folder: str, address: str, port: int) -> list[str]:
@@ -45,6 +63,9 @@ class Runtime(Protocol):
 
     def is_alive(self, record: Record) -> bool: ...
 
+    def revive(self, record: Record) -> bool:
+        """Starts a supervisor again that was killed in a way which its engine takes as final."""
+
     def interrupt(self, record: Record) -> None:
         """Asks the supervisor to stop the run."""
 
@@ -56,5 +77,8 @@ class Runtime(Protocol):
 
     def tensorboard(self, trainer: str, folder: Path) -> AbstractContextManager[int]:
         """Serves a folder with the named trainer software, on the port of 127.0.0.1 it gives."""
+
+    def debugger(self, autopsy: Autopsy, *, terminal: bool) -> list[str]:
+        """The command that opens a core in gdb, among the binaries that made it."""
 
     def prune(self, unused_since: float, spared: Collection[str]) -> list[str]: ...

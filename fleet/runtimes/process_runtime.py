@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from fleet.agent.job import GRAPHICS_VARIABLE
+from fleet.agent.job import DEBUGGER_VARIABLE, GRAPHICS_VARIABLE
 from fleet.agent.run_folder import last_lines
 from fleet.agent.scratch import remove_tree
 from fleet.images.recipes import agent_code
@@ -23,7 +23,13 @@ from fleet.runs.plan import HostFacts, Plan
 from fleet.runs.records import Record
 from fleet.runtimes.cache import Cache, isolated_variables
 from fleet.runtimes.gpus import cuda_variables, find_cards
-from fleet.runtimes.interface import Prepared, Unusable, tensorboard_command
+from fleet.runtimes.interface import (
+    Autopsy,
+    Prepared,
+    Unusable,
+    software_is_gone,
+    tensorboard_command,
+)
 
 # Every process of a run inherits this, so strays can be found whatever became of their parents.
 LAUNCH_VARIABLE = "FLEET_LAUNCH"
@@ -54,6 +60,10 @@ class ProcessRuntime:
         }
         if plan.xvfb and not shutil.which("Xvfb"):
             folders["graphics"] = self._cache.graphics()
+        if plan.request.build.symbols:
+            folders["symbols"] = self._cache.copy("symbols", plan.request.build.symbols)
+        if not shutil.which("gdb") and (debugger := self._cache.debugger()):
+            folders["debugger"] = debugger
         images = {role: {"name": str(path), "id": path.name} for role, path in folders.items()}
         return Prepared(images, [str(path) for path in folders.values()], self._cache.built)
 
@@ -61,12 +71,14 @@ class ProcessRuntime:
         folders = {role: Path(image["name"]) for role, image in prepared.images.items()}
         python, share = folders["trainer"], plan.share
         command = [
-            *(python / "bin" / "python", "-m", "fleet.agent.keeper", "--envs", *share.envs),
+            *(python / "bin" / "python", "-m", "fleet.agent.keeper", "--wardens", *share.wardens),
             *("--executable", folders["player"] / plan.request.build.executable),
             *("--scratch", record.workspace / "scratch"),
             *(("--inputs", record.inputs, "--run", record.folder) if share.has_trainer else ()),
+            *(("--secrets", record.secrets) if plan.settings.notify else ()),
+            *(("--symbols", folders["symbols"]) if "symbols" in folders else ()),
             *(
-                ("--gateway", "--keys", record.keys, *share.gateway_arguments())
+                ("--gateway", "--keys", record.keys, *plan.gateway_arguments())
                 if share.link
                 else ()
             ),
@@ -75,6 +87,7 @@ class ProcessRuntime:
             "PYTHONPATH": str(folders["agent"]),
             LAUNCH_VARIABLE: record.launch,
             GRAPHICS_VARIABLE: str(folders.get("graphics", "")),
+            DEBUGGER_VARIABLE: str(folders.get("debugger", "")),
             **cuda_variables(plan.trainer_gpus),
         }
         with (record.workspace / "keeper.log").open("wb") as log:
@@ -91,6 +104,9 @@ class ProcessRuntime:
 
     def is_alive(self, record: Record) -> bool:
         return self._supervising(record) is not None
+
+    def revive(self, record: Record) -> bool:
+        return False  # The keeper starts a supervisor again however it was killed.
 
     def interrupt(self, record: Record) -> None:
         if process := self._supervising(record):
@@ -127,6 +143,21 @@ class ProcessRuntime:
             start_new_session=True,
         ):
             yield port
+
+    def debugger(self, autopsy: Autopsy, *, terminal: bool) -> list[str]:
+        folders = autopsy.software
+        for role in ("trainer", "agent", "player"):
+            if not os.path.isdir(folders[role]):
+                raise software_is_gone(folders[role])
+        return [
+            *("env", f"PYTHONPATH={folders['agent']}", "PYTHONNOUSERSITE=1"),
+            f"{DEBUGGER_VARIABLE}={folders.get('debugger', '')}",
+            # From elsewhere, since a `fleet` in the current folder would come first.
+            *("sh", "-c", 'cd / && exec "$@"', "sh", f"{folders['trainer']}/bin/python"),
+            *("-m", "fleet.agent.warden.debugger", str(autopsy.core)),
+            *(f"{folders['player']}/{autopsy.executable}", folders.get("symbols", "")),
+            *autopsy.for_gdb,
+        ]
 
     def prune(self, unused_since: float, spared: Collection[str]) -> list[str]:
         return self._cache.prune(unused_since, spared)

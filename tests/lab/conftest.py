@@ -32,6 +32,12 @@ class Hosts(Lab):
         listing = subprocess.check_output(["ssh", "-F", self.ssh_config, "-G", name], text=True)
         return dict(line.split(" ", 1) for line in listing.splitlines())[setting]
 
+    def reboot(self, name):
+        """As after a power cut: nothing in it is warned."""
+        self.container(name).kill()
+        self.container(name).start()
+        self._await(name, "docker version")
+
     def running(self, name):
         return self.shell(name, "docker ps --format '{{.Names}}'").split()
 

@@ -1,19 +1,23 @@
-// Faults in native code, the way that a plugin does under Unity's Mono.
 using System;
 using System.Runtime.InteropServices;
 
-class Game
+// Fails as a game does: in a native plugin that a script calls, or in a loop with no end.
+static class Game
 {
-    [DllImport("libc.so.6")]
-    static extern int strlen(IntPtr text);
+    [DllImport("plugin")] static extern int step_physics(IntPtr body);
+    [DllImport("plugin")] static extern void mix_audio(IntPtr sample);
 
-    static void StepPhysics()
+    static void FindPath()
     {
-        strlen((IntPtr)16);
+        for (long tries = 0; tries >= 0; tries++)
+            if (tries.ToString() == "") return;
     }
 
-    static void Main()
+    static void Main(string[] arguments)
     {
-        StepPhysics();
+        string fault = arguments[arguments.Length - 1];
+        if (fault == "physics") step_physics(IntPtr.Zero);
+        if (fault == "audio") mix_audio(IntPtr.Zero);
+        FindPath();
     }
 }

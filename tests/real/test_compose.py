@@ -1,25 +1,11 @@
 import secrets
-import subprocess
 
 import pytest
 import yaml
 
-from tests.support.conda_tools import conda_prefix
-from tests.support.project import RunFiles
+from tests.support.compose import compose_up
 
 JOB = ("trainer.yaml", "--env", "build", "--no-graphics", "--num-envs", "2", "--run-id", "a $b")
-
-
-def compose_up(project):
-    prefix = conda_prefix("compose", ["docker-compose >=2"])
-    compose = [next(prefix.rglob("docker-compose")), "--project-name", f"t{secrets.token_hex(4)}"]
-    out = project.path / "out"
-    try:
-        done = subprocess.run([*compose, "up"], cwd=out, capture_output=True, text=True)
-    finally:
-        subprocess.run([*compose, "down", "--volumes"], cwd=out, capture_output=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return RunFiles(out / "results/a $b")
 
 
 def test_rendered_compose_file_trains(engine, project):
@@ -27,7 +13,7 @@ def test_rendered_compose_file_trains(engine, project):
     project.fleet("build", *JOB)
     crash = ["--fault", "segfault", "--fault-seed", "1", "--fault-step", "20", "-name", "$HOME"]
     project.fleet("render", "--out", "out", *JOB, "--seed", "1", "--env-args", *crash)
-    run = compose_up(project)
+    run = compose_up(project, "a $b")
 
     assert run.record["state"] == "finished"
     assert (run.path / "BallBalance.onnx").is_file()
@@ -49,7 +35,7 @@ def test_compose_builds_the_rendered_dockerfiles(engine, project):
         service["image"] += f"-{mark}"
     path.write_text(yaml.safe_dump(compose))
     try:
-        assert (compose_up(project).path / "BallBalance.onnx").is_file()
+        assert (compose_up(project, "a $b").path / "BallBalance.onnx").is_file()
     finally:
         for name in {service["image"] for service in compose["services"].values()}:
             if engine.images.list(name):

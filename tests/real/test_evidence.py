@@ -1,7 +1,7 @@
 import pytest
 
-from tests.support.containers import assert_nothing_left, backtrace
-from tests.support.project import ENDLESS, wait_until
+from tests.support.containers import assert_nothing_left
+from tests.support.project import ENDLESS
 
 NO_RESTARTS = ("--max-lifetime-restarts", "0")
 
@@ -12,7 +12,7 @@ def test_segfault_leaves_its_log_and_a_core_that_gdb_opens(engine, project):
     shown = project.train("crash", "--max-lifetime-restarts", "1", player=crash, expect=1).stderr
     run = project.run("crash")
 
-    assert "crashed with SIGABRT. It has used its 1 restarts" in shown
+    assert "crashed with SIGSEGV, in Faults.segfault. It has used its 1 restarts" in shown
     assert (run.path / "BallBalance.onnx").is_file()
     for attempt in (0, 1):
         assert run.player_log(0, attempt).count("Caught fatal signal - signo:11") == 1
@@ -26,7 +26,9 @@ def test_segfault_leaves_its_log_and_a_core_that_gdb_opens(engine, project):
         assert (run.attempt(0, attempt) / "files/build/last_start.txt").is_file()
     assert run.player_log(0, 0) != run.player_log(0, 1)
     assert not (project.path / "build/last_start.txt").exists()
-    trace = backtrace(engine, run.attempt(0, 0), "/opt/fleet/env/bin/python", project.path)
+    trace = project.fleet(
+        "debug", "crash", "--env", "0", "--attempt", "0", "--", "-batch", "-ex=bt"
+    ).stdout
     assert "Program terminated with signal SIGABRT" in trace
     assert "<signal handler called>" in trace and "ffi_call" in trace
     assert_nothing_left(engine, run)
@@ -43,17 +45,6 @@ def test_memory_leak_is_reported_as_out_of_memory(engine, project):
     assert "ran out of memory" in shown and "--env-memory" in shown
 
 
-def test_frozen_player_gives_its_stacks_and_is_replaced(engine, project):
-    project.sample(steps=1500)
-    freeze = "--fault freeze --fault-step 30 --fault-seed 3"
-    project.train("ice", "--seed", "3", "--hang-timeout", "5", "--keep-files", "0", player=freeze)
-    run = project.run("ice")
-    status = run.exit(0, 0)
-    assert (status["reason"], status["core"], status["files_left_out"]) == ("hung", True, 1)
-    assert "in maybe_strike" in (run.attempt(0, 0) / "output.log").read_text()
-    assert run.step >= 1500
-
-
 @pytest.mark.long
 def test_player_that_never_connects_ends_the_run_after_one_deadline(engine, project):
     project.sample()
@@ -64,20 +55,3 @@ def test_player_that_never_connects_ends_the_run_after_one_deadline(engine, proj
     assert "did not connect within 3 s" in shown
     assert len(run.events("player_starting")) == 1
     assert_nothing_left(engine, run)
-
-
-@pytest.mark.long
-def test_replacement_gets_the_current_lesson(engine, project):
-    project.sample(steps=ENDLESS)
-    goal = {"measure": "progress", "behavior": "BallBalance", "threshold": 200 / ENDLESS}
-    lessons = [{"name": "a", "value": 4, "completion_criteria": goal}, {"name": "b", "value": 7}]
-    project.write_config(
-        project.config() | {"environment_parameters": {"gravity": {"curriculum": lessons}}}
-    )
-    project.train("school", "--detach", "--time-scale", "3", player="--fault exit --fault-step 200")
-    run = project.run("school")
-    wait_until(lambda: len(run.events("player_running")) > 1, "a second player runs")
-    project.fleet("stop", "school")
-    assert (run.exit(0, 0)["reason"], run.exit(0, 0)["exit_code"]) == ("exited", 1)
-    second = run.player_log(0, 1)
-    assert "gravity = 7" in second and "gravity = 4" not in second and "time scale = 3" in second

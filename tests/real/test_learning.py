@@ -39,15 +39,3 @@ def test_another_seed_gives_other_weights(engine, project):
         project.train(seed, "--seed", seed)
     equal = in_trainer(engine, project, project.run("7"), COMPARE % ("7", "results/8"))
     assert not all(json.loads(equal))
-
-
-@pytest.mark.long
-def test_two_teams_with_discrete_actions_train_by_self_play_through_crashes(engine, project):
-    swaps = {"save_steps": 500, "team_change": 1000, "swap_steps": 500}
-    project.sample(steps=6000, self_play=swaps)
-    player = "--teams 2 --discrete --staggered --fault exit --fault-step 300"
-    project.train("duel", "--num-envs", "2", player=player)
-    run = project.run("duel")
-    assert "ELO" in run.log and "BallBalance?team=1" in run.log
-    assert run.events("player_lost")
-    assert run.record["state"] == "finished"

@@ -81,7 +81,8 @@ def test_two_detached_runs_need_no_ports_and_answer_every_verb(engine, project):
     assert not list(project.state.glob("runs/*"))
 
 
-def test_wardens_leave_by_themselves_when_the_trainers_container_is_killed(engine, project):
+@pytest.mark.long
+def test_wardens_leave_by_themselves_when_the_trainers_container_is_removed(engine, project):
     project.sample(steps=ENDLESS)
     project.train("orphans", "--detach", "--num-envs", "2")
     run = project.run("orphans")
@@ -89,11 +90,11 @@ def test_wardens_leave_by_themselves_when_the_trainers_container_is_killed(engin
     containers_of(engine, run)["env-1"].remove(force=True, v=True)
     wait_until(lambda: run.progress["envs"][1]["state"] == "lost", "the loss shows")
     run.wait_for_steps()
-    containers_of(engine, run)["trainer"].kill()
+    containers_of(engine, run)["trainer"].remove(force=True)
 
     wait_until(lambda: not containers_of(engine, run, stopped_too=False), "all have exited")
     status = project.json("status", "orphans")
-    assert status["state"] == "failed" and "container was killed" in status["cause"]
+    assert status["state"] == "failed" and "container was removed" in status["cause"]
     assert [run.exit(env, 0)["reason"] for env in (0, 1)] == ["lost", "lost"]
     assert "Connected with seed" in run.player_log(1, 0)
     assert_nothing_left(engine, run)
@@ -126,4 +127,5 @@ def test_error_in_the_config_is_named(engine, project):
     project.sample(max_stepz=5)
     status = project.json(*project.train_words("typo"), expect=1)
     assert "max_stepz was specified in your YAML file" in status["cause"]
+    assert len(project.run("typo").events("trainer_started")) == 1
     assert_nothing_left(engine, project.run("typo"))

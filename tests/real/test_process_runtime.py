@@ -39,32 +39,35 @@ def test_without_an_engine_auto_falls_back_says_why_and_trains(project):
     run = project.run("plain")
     assert (run.path / "BallBalance.onnx").is_file()
     assert (run.attempt(1, 0) / "core.zst").is_file()
+    assert (
+        "<signal handler called>"
+        in project.fleet("debug", "plain", "--", "-batch", "-ex=bt").stdout
+    )
     assert not (project.path / "build/last_start.txt").exists()
     assert processes_of(run) == []
     assert project.json("build", "--env", "build", "--no-graphics", *PROCESS)["built"] == []
 
 
-@pytest.mark.parametrize(
-    ("victim", "state"),
-    [
-        ("keeper", "stopped"),
-        pytest.param("supervisor", "failed", marks=pytest.mark.long),
-        pytest.param("trainer", "failed", marks=pytest.mark.long),
-    ],
-)
-def test_nothing_is_left_whichever_process_is_killed(project, victim, state):
+def test_any_process_but_the_keeper_is_replaced_and_a_killed_keeper_leaves_nothing(project):
     project.sample(steps=ENDLESS)
-    project.train("doomed", *PROCESS, "--detach")
+    project.train("doomed", *PROCESS, "--detach", "--checkpoint-every", "1")
     run = project.run("doomed")
-    run.wait_for_steps()
-    processes_of(run, "fleet.agent.warden")[0].kill()
-    wait_until(lambda: len(run.events("player_running")) == 2, "a new warden has a player")
-    assert len(processes_of(run, "--mlagents-port")) == 1
 
-    min(processes_of(run, f"fleet.agent.{victim}"), key=lambda it: it.create_time()).kill()
+    def kill(module):
+        run.wait_for_steps()
+        min(processes_of(run, f"fleet.agent.{module}"), key=lambda it: it.pid).kill()
+
+    for count, victim in enumerate(["warden", "trainer", "supervisor"], 2):
+        run.wait_for("checkpoint_saved")
+        kill(victim)
+        run.wait_for("player_running", count)
+        wait_until(lambda: len(processes_of(run, "--mlagents-port")) == 1, "one player is left")
+    assert run.wait_for("training_resumed", 2)["step"] > 0
+
+    kill("keeper")
     wait_until(lambda: not processes_of(run), "every process has gone")
-    assert project.json("status", "doomed")["state"] == state
-    assert (run.path / "BallBalance.onnx").is_file() == (state == "stopped")
+    assert project.json("status", "doomed")["state"] == "stopped"
+    assert (run.path / "BallBalance.onnx").is_file()
 
 
 @pytest.mark.long
@@ -81,7 +84,8 @@ def test_trains_with_a_camera_for_a_plain_user_in_a_container_with_no_engine(eng
     script = (
         "export PATH=/usr/bin HOME=/work/home && python3 -m venv venv"
         f" && venv/bin/pip install -q dist/{wheel.name}"
-        " && venv/bin/fleet train trainer.yaml --env build --num-envs 2 --env-args --camera"
+        " && venv/bin/fleet train trainer.yaml --env build --num-envs 2 --seed 1"
+        " --env-args --camera --fault segfault --fault-step 9 --fault-seed 2"
         "; status=$?; rm -rf home venv; chmod -R a+rwX results; exit $status"
     )
     command = ["python", "with_settings.py", "settings", "sh", "-c", script]
@@ -89,4 +93,6 @@ def test_trains_with_a_camera_for_a_plain_user_in_a_container_with_no_engine(eng
     assert "Using the process runtime" in shown
     run = project.run("ppo")
     assert "Renderer: llvmpipe" in run.player_log(1, 0)
+    assert "Unpacking gdb" in shown
+    assert "<signal handler called>" in (run.attempt(1, 0) / "backtrace.txt").read_text()
     assert (run.path / "BallBalance.onnx").stat().st_uid == 4321

@@ -4,38 +4,64 @@ import shutil
 import uuid
 
 from tests.support.conda_tools import conda_prefix
-from tests.support.containers import backtrace, debugging_image, run_in
+from tests.support.containers import compilers_image, run_in
 from tests.support.project import REPOSITORY
 
 PLAYERS = REPOSITORY / "tests/players"
 
-# Like Unity, the build brings its own Mono.
-BUNDLE_MONO = """
+# Like Unity, the build brings its own Mono, and has its symbols in files of their own.
+COMPILE = """
 mcs -out:Crash.exe Crash.cs
-mkdir -p mono/bin mono/lib/mono/4.5
+mkdir -p mono/bin mono/lib/mono/4.5 Game_BackUpThisFolder_ButDontShipItWithYourGame
 cp -L /usr/bin/mono-sgen mono/bin/
 cp -L /usr/lib/mono/4.5/mscorlib.dll mono/lib/mono/4.5/
+gcc -g -shared -fPIC -o libplugin.so plugin.c
+objcopy --only-keep-debug libplugin.so "$(echo Game_Back*)/libplugin_s.debug"
+strip libplugin.so
 """
-LAUNCH_MONO = "#!/bin/sh\nMONO_PATH=mono/lib/mono/4.5 exec mono/bin/mono-sgen Crash.exe\n"
+LAUNCH_MONO = """#!/bin/sh
+MONO_PATH=mono/lib/mono/4.5 LD_LIBRARY_PATH=. exec mono/bin/mono-sgen Crash.exe "$@"
+"""
 
 
-def test_crash_on_mono_leaves_its_report_and_core(engine, project):
+def test_faults_on_mono_leave_cores_and_group_by_what_is_below_its_handler(engine, project):
     build = project.path / "build"
     build.mkdir()
-    shutil.copy(PLAYERS / "Crash.cs", build)
-    run_in(engine, debugging_image(engine), ["sh", "-ec", BUNDLE_MONO], build)
+    for source in ("Crash.cs", "plugin.c"):
+        shutil.copy(PLAYERS / source, build)
+    run_in(engine, compilers_image(engine), ["sh", "-ec", COMPILE], build)
     (build / "Game.x86_64").write_text(LAUNCH_MONO)  # Without its execute bit, as after a zip.
-    words = ["--release", "1.1.0", "--run-id", "mono", "--max-lifetime-restarts", "0"]
-    project.fleet("train", "--env", "build", "--no-graphics", *words, expect=1)
+    train = ["train", "--env", "build", "--no-graphics", "--release", "1.1.0", "--force"]
+    train += ["--run-id", "mono", "--keep-cores", "2"]
+    shown = project.fleet(*train, "--env-args", "physics", expect=1).stderr
 
     run = project.run("mono")
-    report = (run.attempt(0, 0) / "output.log").read_text()
-    assert "Got a SIGSEGV while executing native code" in report
-    assert "Game:StepPhysics" in report
-    assert (run.exit(0, 0)["reason"], run.exit(0, 0)["signal"]) == ("crashed", "SIGABRT")
+    assert "3 crashes, 1 signature, top frame read_missing_body" in shown
+    assert (
+        "Got a SIGSEGV while executing native code"
+        in (run.attempt(0, 0) / "output.log").read_text()
+    )
+    first = run.exit(0, 0)
+    assert (first["signal"], first["fault"]) == ("SIGABRT", "SIGSEGV")
     assert list(run.attempt(0, 0).glob("files/build/mono_crash.*.json"))
-    trace = backtrace(engine, run.attempt(0, 0), "/usr/bin/mono-sgen", project.path)
-    assert "Program terminated with signal SIGABRT" in trace
+    assert "plugin.c:" in (run.attempt(0, 2) / "backtrace.txt").read_text()
+    assert [run.exit(0, attempt)["core"] for attempt in range(3)] == [True, True, False]
+    assert "--keep-cores" in run.exit(0, 2)["core_note"]
+    opened = project.fleet("debug", "mono", "--", "-batch", "-ex=bt").stdout
+    assert "read_missing_body (body=0x0)" in opened
+    refused = project.fleet("debug", "mono", "--env", "0", "--attempt", "2", expect=2).stderr
+    assert "--keep-cores" in refused and "--env 0 --attempt 1" in refused
+    image = run.record["images"]["player"]["name"]
+    assert run_in(engine, image, ["find", "/opt/fleet/build", "-name", "*.debug"], build) == ""
+
+    project.fleet(*train, "--max-lifetime-restarts", "0", "--env-args", "audio", expect=1)
+    project.fleet(*train, "--start-timeout", "5", "--env-args", "path", expect=1)
+    groups = project.json("status", "mono")["crashes"]
+    assert [(it["count"], it["fault"], it["top_frame"]) for it in groups] == [
+        (3, "SIGSEGV", "read_missing_body"),
+        (1, "SIGSEGV", "write_missing_sample"),
+        (1, "hang", "Game.FindPath"),
+    ]
 
 
 def test_grpc_1_10_client_trains_and_a_20_mb_step_passes(engine, project):

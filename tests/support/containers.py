@@ -83,12 +83,27 @@ def tools_image(engine, *packages):
     return stage.tag
 
 
-def debugging_image(engine):
-    return tools_image(engine, "gdb", "mono-mcs", "mono-runtime", "zstd")
+def compilers_image(engine):
+    return tools_image(engine, "gcc", "libc6-dev", "mono-mcs", "mono-runtime")
 
 
-def backtrace(engine, attempt, executable, folder):
-    """What gdb makes of an attempt's core. The executable's path is the one in the container."""
-    core = f"/work/{attempt.relative_to(folder)}/core.zst"
-    script = f"zstd -qd {core} -o /tmp/core && gdb -batch -ex bt {executable} /tmp/core"
-    return run_in(engine, debugging_image(engine), ["sh", "-c", script], folder)
+def send_signal(container, name, pattern="mlagents-por[t]", nth=1):
+    """To the player, or to the nth oldest process whose command line matches."""
+    script = (
+        "for pid in $(ls /proc | grep '^[0-9]' | sort -n); do"
+        f" grep -qsa '{pattern}' /proc/$pid/cmdline && echo $pid; done"
+        f" | sed -n {nth}p | xargs sh -c 'kill -{name} $0'"
+    )
+    status, output = container.exec_run(["sh", "-c", script])
+    assert status == 0, output
+
+
+def kill_trainer(engine, run, nth=1):
+    """The second and later ones are its workers."""
+    send_signal(containers_of(engine, run)["trainer"], "KILL", "fleet.agent.traine[r]", nth)
+
+
+def container_of_env(engine, run, env):
+    warden = [it for it in run.events("player_starting") if it["env"] == env][-1]["warden"]
+    spare = warden - run.record["plan"]["num_envs"]
+    return containers_of(engine, run)[f"env-{warden}" if spare < 0 else f"spare-{spare}"]

@@ -131,10 +131,16 @@ class RunFiles:
     def step(self):
         return max((it["step"] for it in self.progress.get("behaviors", [])), default=0)
 
-    def events(self, kind):
+    def events(self, kind, **wanted):
         path = self.path / "fleet/events.jsonl"
-        lines = path.read_text().splitlines() if path.exists() else []
-        return [event for event in map(json.loads, lines) if event["kind"] == kind]
+        lines = path.read_text().split("\n")[:-1] if path.exists() else []
+        wanted["kind"] = kind
+        return [event for event in map(json.loads, lines) if wanted.items() <= event.items()]
+
+    def wait_for(self, kind, count=1, **wanted):
+        """Returns that event of its kind."""
+        wait_until(lambda: len(self.events(kind, **wanted)) >= count, f"{kind} {count} {wanted}")
+        return self.events(kind, **wanted)[count - 1]
 
     def attempt(self, env, attempt):
         return self.path / "fleet/envs" / str(env) / str(attempt)

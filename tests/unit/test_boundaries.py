@@ -9,7 +9,7 @@ import pytest
 from fleet.cli.main import VERBS
 from fleet.locations import PACKAGE
 
-IN_EVERY_IMAGE = {"grpc", "mlagents", "mlagents_envs", "zstandard"}
+IN_EVERY_IMAGE = {"grpc", "mlagents", "mlagents_envs", "numpy", "zstandard"}
 
 
 @pytest.mark.parametrize("folder", ["agent", "sample/player"])
@@ -29,5 +29,5 @@ def test_verbs_load_none_of_the_linux_only_agent():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert set(loaded.stdout.split()) == {
-        f"fleet.agent.{it}" for it in ("job", "run_folder", "scratch")
+        f"fleet.agent.{it}" for it in ("job", "notifier", "publishing", "run_folder", "scratch")
     }

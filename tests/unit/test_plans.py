@@ -14,6 +14,7 @@ from fleet.runs.choices import choose
 from fleet.runs.plan import HostFacts, Plan, make_plan
 from fleet.runs.request import read_request
 from fleet.runs.seeding import for_seed
+from fleet.runs.shares import shares_of
 from fleet.runtimes.compose import compose_files
 from fleet.runtimes.containers import images_of
 from fleet.settings import Settings
@@ -184,3 +185,29 @@ def test_compose_file_keeps_users_text_as_text(plan):
     assert services["trainer"]["volumes"][-1]["source"] == folder.replace("$", "$$")
     wanted = {"read_only": True, "cap_drop": ["ALL"], "network_mode": "none", "cpus": 0.5}
     assert wanted.items() <= services["env-2"].items()
+
+
+@pytest.mark.parametrize(
+    ("words", "limit"),
+    [
+        ([], (-1, 60)),
+        (["--restarts-rate-limit-n=3"], (3, 60)),
+        (["--restarts-rate-limit-period-s=10"], (1, 10)),
+    ],
+)
+def test_rate_limit_is_off_until_either_flag_gives_it_its_stock_meaning(plan, words, limit):
+    job = plan(*words).job("launch", {})
+    assert (job.restarts_rate_limit_n, job.restarts_rate_limit_period_s) == limit
+
+
+def test_webhook_is_in_no_rendered_file_but_its_own(plan):
+    files = compose_files(plan(notify="https://a/T0KEN"), Base("debian"), "./results/ppo")
+    assert [name for name, it in files.items() if b"T0KEN" in it.open().read()] == [
+        "secrets/notice.json"
+    ]
+    assert b"/secrets/" in files[".gitignore"].source
+
+
+def test_spares_go_in_turn_to_the_hosts_that_have_environments():
+    shares = shares_of([[], [0, 1], [2]], 3)
+    assert [share.wardens for share in shares] == [[], [0, 1, 3, 5], [2, 4]]

@@ -5,10 +5,11 @@ import time
 from pathlib import Path
 
 import pytest
+import zstandard
 
 from fleet.agent import cgroups
 from fleet.agent.warden import logs
-from fleet.agent.warden.host_cores import send_systemd_core
+from fleet.agent.warden.host_cores import fetch_systemd_core
 from fleet.agent.warden.leavings import Leavings
 from fleet.agent.warden.player import player_arguments
 from fleet.agent.warden.view import View
@@ -58,7 +59,7 @@ def test_smallest_game_files_go_first_and_a_core_is_known_by_content(tmp_path):
     leavings, sent = Leavings((name, tmp_path / name) for name in files), {}
     assert leavings.send_files(sent.__setitem__, 10) == 1
     assert list(sent) == ["files/empty", "files/small", "files/core"]
-    assert leavings.has_core
+    assert leavings.core == tmp_path / "dump.17"
 
 
 def test_endless_log_keeps_its_start_and_its_end(tmp_path, monkeypatch):
@@ -76,7 +77,7 @@ def test_endless_log_keeps_its_start_and_its_end(tmp_path, monkeypatch):
 
 def test_missing_core_is_explained_by_the_hosts_pattern(tmp_path):
     (tmp_path / "pattern").write_text("|/usr/share/apport/apport -p%p")
-    assert "sends cores to /usr/share/apport/apport" in send_systemd_core(
+    assert "sends cores to /usr/share/apport/apport" in fetch_systemd_core(
         None, 0, 1, tmp_path / "pattern"
     )
 
@@ -85,12 +86,11 @@ def test_own_core_is_taken_from_systemds_store(tmp_path):
     (tmp_path / "pattern").write_text("|/usr/lib/systemd/systemd-coredump %P")
     for name, pid, age in [("a", b"7", 999), ("b", b"8", 0), ("c", b"7", 0)]:
         core = tmp_path / f"core.{name}.zst"
-        core.write_text(name)
+        core.write_bytes(zstandard.compress(name.encode()))
         os.setxattr(core, "user.coredump.pid", pid)
         os.utime(core, (time.time() - age,) * 2)
-    sent = {}
-    note = send_systemd_core(sent.__setitem__, time.time() - 60, 7, tmp_path / "pattern", tmp_path)
-    assert (note, sent) == (None, {"core.zst": b"c"})
+    note = fetch_systemd_core(tmp_path / "own", time.time() - 60, 7, tmp_path / "pattern", tmp_path)
+    assert (note, (tmp_path / "own").read_text()) == (None, "c")
 
 
 @pytest.mark.parametrize(

@@ -3,39 +3,36 @@
 from __future__ import annotations
 
 import re
-import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from fleet.agent import wire
-from fleet.agent.run_folder import now, write_json
+from fleet.agent.run_folder import BACKTRACE, CORE, LOGS, REPORTED, now, write_json
+from fleet.agent.supervisor.store import MOST_LOG_BYTES, Store
 
-LOGS = ("Player.log", "output.log")
-CORE = "core.zst"
 LARGEST_LOG = 40 << 20
+LARGEST_BRIEF_LOG = 2 << 20
 LARGEST_CORE = 4 << 30
 MOST_GAME_FILES = 1000
-# Checkpoints come before evidence: cores and game files stop at this much free space.
-RESERVED_DISK = 1 << 30
 
-_REPORTED: dict[str, type] = {
-    "reason": str,
-    "exit_code": int,
-    "signal": str,
-    "out_of_memory": bool,
-    "calls": int,
-    "core_note": str,
-    "files_left_out": int,
-}
+
+def trusted(report: wire.Message) -> dict[str, Any]:
+    """The keys of exit.json, with None for any value that is not of its kind."""
+    status: dict[str, Any] = {}
+    for key, kind in REPORTED.items():
+        value: Any = report.get(key) if isinstance(report.get(key), kind) else None
+        status[key] = value[:300] if isinstance(value, str) else value
+    return {**status, "out_of_memory": bool(status["out_of_memory"])}
 
 
 class Evidence:
-    def __init__(self, folder: Path, game_files_bytes: int, core_refusal: str | None) -> None:
+    def __init__(self, folder: Path, game_files_bytes: int, store: Store) -> None:
         self.folder = folder
+        self.brief_logs = store.log_bytes > MOST_LOG_BYTES or store.disk_is_short
         self._started = now()
         self._game_files_room = game_files_bytes
-        self._core_refusal = core_refusal
+        self._store = store
         self._sizes = dict.fromkeys(LOGS, 0)
         self._dropped: dict[str, str] = {}
         folder.mkdir(parents=True)
@@ -55,8 +52,11 @@ class Evidence:
                 return
             except (OSError, ValueError) as error:
                 refusal = f"it could not be written ({error})"
+        self._drop(name, refusal)
+
+    def _drop(self, name: str, why: str) -> None:
         if len(self._dropped) < MOST_GAME_FILES:
-            self._dropped[name] = refusal
+            self._dropped[name] = why
         if name in self._sizes and name not in LOGS:  # Half a core or file would mislead.
             del self._sizes[name]
             with suppress(OSError):
@@ -70,32 +70,36 @@ class Evidence:
 
     def close(self, report: wire.Message) -> dict[str, Any]:
         """Writes and returns exit.json."""
-        status: dict[str, Any] = {"started": self._started, "ended": now()}
-        for key, kind in _REPORTED.items():
-            value: Any = report.get(key) if isinstance(report.get(key), kind) else None
-            status[key] = value[:300] if isinstance(value, str) else value
-        status["out_of_memory"] = bool(status["out_of_memory"])
+        status = {"started": self._started, "ended": now(), **trusted(report)}
+        # A warden leaves out a core that it knows to be unwanted, and one that is lost may be cut.
+        if CORE in self._sizes or status["core_note"] == wire.UNWANTED_CORE:
+            refusal = self._store.core_refusal(status["signature"])
+            if refusal or not status["signature"]:
+                self._drop(CORE, refusal or "its warden was lost while it was being sent")
         status["core"] = CORE in self._sizes
         status["core_note"] = self._dropped.get(CORE, status["core_note"])
         dropped_files = sum(name.startswith("files/") for name in self._dropped)
         status["files_left_out"] = (status["files_left_out"] or 0) + dropped_files
         with suppress(OSError):
             write_json(self.folder / "exit.json", status)
+        self._store.note(self.folder, status)
+        self._store.log_bytes += sum(self._sizes[name] for name in LOGS)
         return status
 
     def _refusal(self, name: str, more: int) -> str | None:
         size = self._sizes.get(name, 0) + more
-        if name in LOGS:
-            return "it is too large" if size > LARGEST_LOG else None
-        if shutil.disk_usage(self.folder).free < RESERVED_DISK:
-            return f"the disk has less than {RESERVED_DISK >> 30} GiB free"
+        if name in (*LOGS, BACKTRACE):
+            brief = size > LARGEST_BRIEF_LOG and (self.brief_logs or self._store.disk_is_short)
+            return "it is too large" if brief or size > LARGEST_LOG else None
+        if self._store.disk_is_short:
+            return self._store.short_disk_note
         if name == CORE:
             too_large = f"it passes {LARGEST_CORE >> 30} GiB compressed"
-            return too_large if size > LARGEST_CORE else self._core_refusal
+            return too_large if size > LARGEST_CORE else None
         if not _is_game_file(name):
             return "its name is not allowed"
         is_new = name not in self._sizes
-        if more > self._game_files_room or (is_new and len(self._sizes) >= MOST_GAME_FILES + 3):
+        if more > self._game_files_room or (is_new and len(self._sizes) >= MOST_GAME_FILES + 4):
             return "the game's files pass their cap"
         self._game_files_room -= more
         return None

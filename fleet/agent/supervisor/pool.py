@@ -1,4 +1,4 @@
-"""Accepts the connections of wardens and of the trainer's workers, and watches over them."""
+"""Accepts the connections of wardens and of the trainer's workers, and pairs them."""
 
 from __future__ import annotations
 
@@ -8,112 +8,200 @@ from contextlib import suppress
 from typing import Any
 
 from fleet.agent import wire
+from fleet.agent.supervisor.attempt import Shared
 from fleet.agent.supervisor.journal import Failure
-from fleet.agent.supervisor.slot import Shared, Slot, tell
+from fleet.agent.supervisor.slot import Slot
+from fleet.agent.supervisor.wardens import Warden, tell
 
-_LEAVING_SECONDS = 60
+_LEAVING_SECONDS = 120
 # A warden that returns this soon can tell why its last attempt ended.
 _RETURN_SECONDS = 5
+# When no warden has come for this long, the run stops waiting for the rest.
+_ARRIVAL_SECONDS = 10
 
 
 class Pool:
     def __init__(self, run: Shared) -> None:
         self._run = run
-        self.slots = [Slot(env, run) for env in range(run.job.num_envs)]
-        self.training: dict[str, Any] = {}
+        self._wardens = [Warden(number) for number in range(run.job.num_envs + run.job.spares)]
+        self.slots = [Slot(env, self._wardens[env], run) for env in range(run.job.num_envs)]
+        self.training: dict[str, Any] = run.journal.training_so_far()
+        # When a container of the run was last told by its engine to stop.
+        self.signalled_at = float("-inf")
+        self.worker_died_at: float | None = None
+        self._greeting = b""
+        self._going_without: set[int] = set()
         self._last_arrival = self._last_company = time.monotonic()
         self._over = False
+
+    def expect_new_trainer(self) -> None:
+        self.worker_died_at, self._greeting, self._going_without = None, b"", set()
+        for slot in self.slots:
+            slot.worker = slot.request = None
+
+    @property
+    def spares(self) -> list[Warden]:
+        taken = {slot.warden for slot in self.slots}
+        return [warden for warden in self._wardens if warden.idle and warden not in taken]
 
     async def serve_warden(self, reader: asyncio.StreamReader, peer: asyncio.StreamWriter) -> None:
         try:
             hello = await asyncio.wait_for(wire.next_message(reader), wire.LEASE_SECONDS)
-            slot = next((slot for slot in self.slots if slot.env == hello.get("env")), None)
-            if slot is not None and slot.warden is None:
-                slot.end_orphaned_attempt(out_of_memory=hello.get("after_out_of_memory") is True)
-                await self._keep_warden(slot, reader, peer)
+            warden = next((it for it in self._wardens if it.number == hello.get("number")), None)
+            if hello["kind"] == "signalled":
+                self.signalled_at = time.monotonic()
+            elif warden is not None and warden.peer is None:
+                self._close_orphans(warden, out_of_memory=hello.get("after_out_of_memory") is True)
+                await self._keep_warden(warden, reader, peer)
         except (ConnectionError, asyncio.TimeoutError):
             pass
         finally:
             peer.close()
 
     async def _keep_warden(
-        self, slot: Slot, reader: asyncio.StreamReader, peer: asyncio.StreamWriter
+        self, warden: Warden, reader: asyncio.StreamReader, peer: asyncio.StreamWriter
     ) -> None:
-        slot.warden, slot.ever_had_warden = peer, True
-        slot.heard = self._last_arrival = time.monotonic()
         if self._over:
             tell(peer, "finish")
+        elif warden.ever_came:
+            self._note_warden("warden_returned", warden)
+        warden.peer, warden.ever_came, warden.busy = peer, True, False
+        warden.heard = self._last_arrival = time.monotonic()
         try:
-            slot.assign()
+            self._assign()
             while True:
-                slot.hear(await wire.next_message(reader))
+                self._hear(warden, await wire.next_message(reader))
         finally:
-            slot.lose_warden()
-            if not self._over:
-                self._run.journal.event("warden_lost", slot.env)
+            warden.peer, warden.heard = None, time.monotonic()
+            if not self._over and not self._run.stopping:
+                self._note_warden("warden_lost", warden)
+            for attempt in warden.attempts.values():
+                self.slots[attempt.env].note_loss(attempt, {"reason": "lost"})
+
+    def _note_warden(self, kind: str, warden: Warden) -> None:
+        env = next((slot.env for slot in self.slots if slot.warden is warden), None)
+        self._run.journal.event(kind, env, warden=warden.number)
+
+    def _hear(self, warden: Warden, message: wire.Message) -> None:
+        warden.heard, kind = time.monotonic(), message["kind"]
+        attempt = warden.attempts.get(str(message.get("token")))
+        if kind == "free":
+            warden.busy = False
+        elif attempt and kind == "append":
+            attempt.evidence.append(message.get("file"), message["payload"])
+        elif attempt and kind == "running":
+            self.slots[attempt.env].note_running(attempt)
+        elif attempt and kind == "lost":
+            self.slots[attempt.env].note_loss(attempt, message)
+        elif attempt and kind == "ended":
+            self.slots[attempt.env].close(warden.attempts.pop(attempt.token), message)
+        if kind in ("free", "lost", "ended"):
+            self._assign()
+
+    def _close_orphans(self, warden: Warden, *, out_of_memory: bool = False) -> None:
+        killed = {"reason": "out_of_memory", "signal": "SIGKILL", "out_of_memory": True}
+        while warden.attempts:
+            _, attempt = warden.attempts.popitem()
+            self.slots[attempt.env].close(attempt, killed if out_of_memory else attempt.loss)
 
     async def serve_trainer(self, reader: asyncio.StreamReader, peer: asyncio.StreamWriter) -> None:
         """For the trainer's main process, which reports progress, and for each of its workers."""
         if self._run.stopping:
             tell(peer, "stop")
-        with suppress(ConnectionError):
+        try:
             while True:
                 message = await wire.next_message(reader)
-                if message["kind"] == "progress":
-                    self.training = message["training"]
-                elif message["kind"] == "request":
-                    slot = self.slots[message["env"]]
-                    slot.worker = peer
-                    if self._run.stopping:
-                        tell(peer, "stop")
-                    slot.want_player(message)
+                if message["kind"] == "bye":
+                    break
+                self._hear_trainer(message, peer)
+        except ConnectionError:
+            if any(slot.worker is peer for slot in self.slots):
+                self.worker_died_at = self.worker_died_at or time.monotonic()
         peer.close()
+
+    def _hear_trainer(self, message: wire.Message, peer: asyncio.StreamWriter) -> None:
+        if message["kind"] == "progress":
+            self.training = message["training"]
+        elif message["kind"] == "event":
+            self._run.journal.event(message["name"], **message["facts"])
+        elif message["kind"] == "greeting":
+            self._greeting = message["payload"]
+        elif message["kind"] == "request":
+            slot = self.slots[message["env"]]
+            slot.worker, slot.request = peer, message
+            if self._run.stopping:
+                tell(peer, "stop")
+            self._assign()
+
+    def _assign(self) -> None:
+        for slot in (slot for slot in self.slots if slot.wants_player):
+            if not slot.warden.idle and (slot.warden.ever_came or self._arrivals_over):
+                slot.warden = next(iter(self.spares), slot.warden)
+            if slot.warden.idle:
+                with suppress(OSError):  # On a full disk; the next tick tries again.
+                    slot.start()
+            elif slot.warden.peer is None and (slot.warden.ever_came or self._arrivals_over):
+                self._go_without(slot)
+
+    @property
+    def _arrivals_over(self) -> bool:
+        return time.monotonic() - self._last_arrival > _ARRIVAL_SECONDS
+
+    def _go_without(self, slot: Slot) -> None:
+        """A trainer takes no step until every worker has been greeted, so one is lent to it."""
+        is_needed = self._greeting and slot.env not in self._going_without
+        if is_needed and any(other.state == "running" for other in self.slots):
+            self._going_without.add(slot.env)
+            tell(slot.worker, "go_without", self._greeting)
+            if not slot.warden.ever_came:
+                self._note_warden("warden_missing", slot.warden)
 
     def tick(self) -> None:
         time_now = time.monotonic()
-        for slot in self.slots:
-            if slot.warden is not None:
+        for warden in self._wardens:
+            if warden.peer is not None:
                 self._last_company = time_now
-                if time_now - slot.heard > wire.LEASE_SECONDS:
-                    slot.warden.transport.abort()
-            elif time_now - slot.heard > _RETURN_SECONDS:
-                slot.end_orphaned_attempt()
-            slot.assign()
+                if time_now - warden.heard > wire.LEASE_SECONDS:
+                    warden.peer.transport.abort()
+            elif time_now - warden.heard > _RETURN_SECONDS:
+                self._close_orphans(warden)
+        self._assign()
         if not self._run.failure and not self._run.stopping:
-            self._run.failure = self._absence(time_now)
+            self._run.failure = self._absence(time_now - self._last_company)
 
-    def _absence(self, time_now: float) -> Failure | None:
+    def _absence(self, alone_for: float) -> Failure | None:
+        job = self._run.job
         fix = (
-            "Look for what removed or stopped them, such as a low --env-memory. "
+            "Look for what removed, stopped or cut them off, such as a low --env-memory. "
             "Then continue with --resume."
         )
-        # The trainer takes no step until every environment has answered once.
-        absent = [slot.env for slot in self.slots if slot.warden is None and not slot.ever_ran]
-        patience = max(self._run.job.start_timeout, wire.LEASE_SECONDS)
-        if absent and time_now - self._last_arrival > patience:
-            return Failure(f"The wardens of these environments did not come: {absent}.", fix)
-        if not absent and time_now - self._last_company > wire.LEASE_SECONDS:
-            return Failure("Every environment has lost its warden.", fix)
-        return None
+        if not self._run.any_player_ran and not any(it.ever_came for it in self._wardens):
+            patience, cause = max(job.start_timeout, wire.LEASE_SECONDS), "No warden came within"
+        else:
+            patience = max(job.host_timeout or 0, wire.LEASE_SECONDS * 2)
+            cause = "No environment has had a warden for"
+        return Failure(f"{cause} {patience:g} s.", fix) if alone_for > patience else None
 
     def forgive_silence(self) -> None:
         """After this process was itself held up, as by a pause or a laptop's sleep."""
         self._last_arrival = self._last_company = time.monotonic()
-        for slot in self.slots:
-            slot.heard = time.monotonic()
+        for warden in self._wardens:
+            warden.heard = time.monotonic()
 
     def stop_workers(self) -> None:
         for slot in self.slots:
             tell(slot.worker, "stop")
 
-    async def finish(self) -> None:
-        """Sends the wardens away, once each has handed in its evidence."""
-        self._over = True
-        for slot in self.slots:
-            tell(slot.warden, "finish")
+    async def finish(self, *, for_good: bool) -> None:
+        """Waits for the last evidence. Wardens that are not sent away wait for a new supervisor."""
+        self._over = for_good
+        for warden in self._wardens if for_good else []:
+            tell(warden.peer, "finish")
         deadline = time.monotonic() + _LEAVING_SECONDS
-        while any(slot.warden for slot in self.slots) and time.monotonic() < deadline:
+        while time.monotonic() < deadline and any(
+            warden.peer and (for_good or warden.attempts) for warden in self._wardens
+        ):
             self.tick()
             await asyncio.sleep(0.02)
-        for slot in self.slots:
-            slot.end_orphaned_attempt()
+        for warden in self._wardens:
+            self._close_orphans(warden)

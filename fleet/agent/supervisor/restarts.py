@@ -1,33 +1,39 @@
-"""Decides whether and when an environment gets a new player."""
+"""Decides whether and when a player, or the trainer, is started again."""
 
 from __future__ import annotations
 
 from fleet.agent.job import Job
 
 MOST_FAILED_STARTS = 3
-_LONGEST_DELAY = 4.0
+# A player that plays for less than this counts towards --crash-limit.
+SHORT_LIFE = 10.0
+_LONGEST_DELAY = 8.0
+
+
+def back_off(losses_in_a_row: int) -> float:
+    """No wait for a lone loss, then doubling."""
+    return min(0.125 * 2.0 ** min(losses_in_a_row, 10), _LONGEST_DELAY) * (losses_in_a_row > 1)
 
 
 class Restarts:
     """One environment's losses."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, count: int = 0) -> None:
         self._job = job
-        self.count = 0
+        self.count = count
         self._recent: list[float] = []
-        self._failed_starts = 0
+        self._failed_starts = self._short_lives = 0
 
-    def note_running(self) -> None:
-        self._failed_starts = 0
+    def refusal(self, time: float, played: float | None) -> str | None:
+        """Counts the loss of a player that had played so long, or None if it never did.
 
-    def refusal(self, time: float, *, started_up: bool) -> str | None:
-        """Counts a loss. Returns the limit that forbids a restart, if one does."""
+        Returns the limit that forbids a restart, if one does.
+        """
         job = self._job
         period = job.restarts_rate_limit_period_s
         self._recent = [then for then in self._recent if then > time - period]
-        self._failed_starts += not started_up
-        if self._failed_starts >= MOST_FAILED_STARTS:
-            return f"It failed to start {MOST_FAILED_STARTS} times in a row."
+        self._failed_starts = self._failed_starts + 1 if played is None else 0
+        self._short_lives = self._short_lives + 1 if (played or 0) < SHORT_LIFE else 0
         if job.max_lifetime_restarts != -1 and self.count >= job.max_lifetime_restarts:
             return f"It has used its {self.count} restarts (--max-lifetime-restarts)."
         if job.restarts_rate_limit_n != -1 and len(self._recent) >= job.restarts_rate_limit_n:
@@ -35,12 +41,17 @@ class Restarts:
                 f"It was already restarted {len(self._recent)} times within {period} s "
                 "(--restarts-rate-limit-n)."
             )
+        if job.crash_limit and self._failed_starts >= MOST_FAILED_STARTS:
+            return f"It failed to start {MOST_FAILED_STARTS} times in a row."
+        if job.crash_limit and self._short_lives >= job.crash_limit:
+            return (
+                f"{self._short_lives} of its players in a row were lost within {SHORT_LIFE:g} s "
+                "(--crash-limit)."
+            )
         self.count += 1
         self._recent.append(time)
         return None
 
     @property
     def delay(self) -> float:
-        """None for a lone loss, then doubling."""
-        earlier = min(len(self._recent) - 1, 8)
-        return min(0.25 * 2.0**earlier, _LONGEST_DELAY) if earlier > 0 else 0.0
+        return back_off(self._short_lives)

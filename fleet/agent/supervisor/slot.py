@@ -1,140 +1,129 @@
-"""One environment: the worker that wants a player, the warden that has one, and their attempts."""
+"""One environment: the worker that wants a player, and the attempts to give it one."""
 
 from __future__ import annotations
 
 import asyncio
 import time
-from dataclasses import dataclass
 from typing import Any
 
 from fleet.agent import wire
-from fleet.agent.job import Job
-from fleet.agent.supervisor.evidence import Evidence
-from fleet.agent.supervisor.journal import Failure, Journal
+from fleet.agent.supervisor.attempt import Attempt, Shared
+from fleet.agent.supervisor.evidence import Evidence, trusted
 from fleet.agent.supervisor.restarts import Restarts
+from fleet.agent.supervisor.wardens import Warden, tell
 from fleet.agent.supervisor.wording import how_it_ended, player_failure
 
-MOST_CORES = 20
-
-
-@dataclass
-class Shared:
-    """What the slots of one run have in common."""
-
-    job: Job
-    journal: Journal
-    failure: Failure | None = None
-    stopping: bool = False
-    any_player_ran: bool = False
-    cores: int = 0
-
-
-def tell(peer: asyncio.StreamWriter | None, kind: str, **fields: Any) -> None:
-    if peer is not None and not peer.is_closing():
-        peer.write(wire.encode(kind, **fields))
+_ENDING = ("reason", "signal", "exit_code")
+_FINDINGS = ("core", "core_note", "signature", "fault", "top_frame", "method")
 
 
 class Slot:
-    def __init__(self, env: int, run: Shared) -> None:
+    def __init__(self, env: int, warden: Warden, run: Shared) -> None:
         self.env = env
+        self.warden = warden
         self._run = run
         self.worker: asyncio.StreamWriter | None = None
-        self.warden: asyncio.StreamWriter | None = None
-        self.heard = time.monotonic()
-        self.ever_had_warden = False
-        self.ever_ran = False
+        self.request: wire.Message | None = None
         self.state = "waiting"
-        self.attempt: int | None = None
-        self.evidence: Evidence | None = None
-        self._request: wire.Message | None = None
-        self._token = ""
-        self._restarts = Restarts(run.job)
+        self.latest: Attempt | None = None
+        self._live: Attempt | None = None
+        self._restarts = Restarts(run.job, run.journal.restarts_so_far(env))
         self._not_before = 0.0
 
     def summary(self) -> dict[str, Any]:
-        lost = self.warden is None and self.ever_had_warden and not self._run.stopping
+        lost = self.warden.peer is None and self.warden.ever_came and not self._run.stopping
         return {
             "env": self.env,
             "state": "lost" if lost else self.state,
-            "attempt": self.attempt,
+            "attempt": self.latest and self.latest.number,
             "restarts": self._restarts.count,
         }
 
-    def want_player(self, request: wire.Message) -> None:
-        self._request = request
-        self.assign()
+    @property
+    def wants_player(self) -> bool:
+        run = self._run
+        due = time.monotonic() >= self._not_before
+        return bool(self.request and due and not (self._live or run.stopping or run.failure))
 
-    def assign(self) -> None:
-        """Starts an attempt, if one is wanted, possible and due."""
-        run, request = self._run, self._request
-        if not (request and self.warden) or self.evidence or run.stopping or run.failure:
-            return
-        if time.monotonic() < self._not_before:
-            return
+    def start(self) -> None:
+        run, request = self._run, self.request
+        assert request
         job, folder = run.job, run.journal.folder
-        self.attempt = max(folder.attempts(self.env), default=-1) + 1
-        no_core = f"{MOST_CORES} cores were already kept" if run.cores >= MOST_CORES else None
-        self.evidence = Evidence(
-            folder.attempt(self.env, self.attempt), job.game_files_bytes, no_core
+        number = folder.next_attempt(self.env)
+        evidence = Evidence(folder.attempt(self.env, number), job.game_files_bytes, run.store)
+        attempt = Attempt(self.env, number, request["token"], evidence, time.monotonic())
+        self.warden.attempts[attempt.token] = self.latest = self._live = attempt
+        self.warden.busy = True
+        self.request, self.state = None, "starting"
+        run.first_start = run.first_start or attempt.began
+        run.journal.event(
+            "player_starting", self.env, number, seed=request["seed"], warden=self.warden.number
         )
-        self._request, self._token, self.state = None, request["token"], "starting"
-        run.journal.event("player_starting", self.env, self.attempt, seed=request["seed"])
         tell(
-            self.warden,
+            self.warden.peer,
             "assign",
             **{key: request[key] for key in ("data", "token", "port", "arguments")},
             graphics="none" if request["no_graphics"] else job.graphics,
-            start_timeout=job.start_timeout,
+            start_timeout=run.start_seconds_left() if self._restarts.count else job.start_timeout,
             hang_timeout=job.hang_timeout,
             game_files_bytes=job.game_files_bytes,
+            brief_logs=evidence.brief_logs,
+            unwanted_cores=run.store.unwanted_cores(),
         )
 
-    def hear(self, message: wire.Message) -> None:
-        self.heard = time.monotonic()
-        if self.evidence is None:
+    def note_running(self, attempt: Attempt) -> None:
+        if attempt is self._live and attempt.running_since is None:
+            attempt.running_since, self.state = time.monotonic(), "running"
+            self._run.any_player_ran = True
+            renderer = attempt.evidence.renderer()
+            self._run.journal.event("player_running", self.env, attempt.number, renderer=renderer)
+
+    def note_loss(self, attempt: Attempt, report: wire.Message) -> None:
+        """Frees the environment for its next player, without waiting for the evidence."""
+        if attempt is not self._live:
             return
-        if message["kind"] == "append":
-            self.evidence.append(message.get("file"), message["payload"])
-        elif message["kind"] == "running" and self.state == "starting":
-            self.state = "running"
-            self.ever_ran = self._run.any_player_ran = True
-            self._restarts.note_running()
-            self._run.journal.event(
-                "player_running", self.env, self.attempt, renderer=self.evidence.renderer()
-            )
-        elif message["kind"] == "ended":
-            self.end_attempt(message)
-
-    def lose_warden(self) -> None:
-        self.warden, self.heard = None, time.monotonic()
-        if self.evidence:
-            tell(self.worker, "ended", token=self._token)
-
-    def end_orphaned_attempt(self, *, out_of_memory: bool = False) -> None:
-        killed = {"reason": "out_of_memory", "signal": "SIGKILL", "out_of_memory": True}
-        self.end_attempt(killed if out_of_memory else {"reason": "lost"})
-
-    def end_attempt(self, report: wire.Message) -> None:
-        if self.evidence is None:
-            return
-        run, logs = self._run, self.evidence.folder
-        status = self.evidence.close(report)
-        run.cores += status["core"]
-        started_up = self.state == "running"
-        self.evidence, self.state = None, "closed"
-        tell(self.worker, "ended", token=self._token)
-        text = how_it_ended(status, run.job)
-        facts = {key: status[key] for key in ("reason", "signal", "exit_code", "core", "core_note")}
+        run, status = self._run, trusted(report)
+        self._live, self.state, attempt.loss = None, "closed", status
+        tell(self.worker, "ended", token=attempt.token)
         kind = "player_closed" if status["reason"] == "closed" else "player_lost"
-        run.journal.event(kind, self.env, self.attempt, text=text, **facts)
+        facts = {key: status[key] for key in _ENDING}
+        text = how_it_ended(status, run.job)
+        run.journal.event(kind, self.env, attempt.number, text=text, **facts)
         if kind == "player_closed" or run.stopping:
             return
-        limit = self._restarts.refusal(time.monotonic(), started_up=started_up)
-        if status["reason"] == "start_timeout" and not run.any_player_ran:
-            limit = ""  # Another try would only cost the same wait again.
+        limit = self._broken_limit(attempt, status["reason"])
         if limit is None:
             self.state = "restarting"
-            self._not_before = time.monotonic() + self._restarts.delay
+            # A lost warden says nothing against the game, and a spare may take over at once.
+            self._not_before = time.monotonic() + self._restarts.delay * (
+                status["reason"] != "lost"
+            )
         else:
             self.state = "failed"
-            run.failure = run.failure or player_failure(self.env, status, limit, run.job, logs)
+            if not run.failure:
+                attempt.broken_limit = limit
+                self._fail(attempt, status)
+
+    def close(self, attempt: Attempt, report: wire.Message) -> None:
+        self.note_loss(attempt, report)
+        status = attempt.evidence.close(report)
+        if status["reason"] != "closed":
+            facts = {key: status[key] for key in (*_ENDING, *_FINDINGS)}
+            text = how_it_ended(status, self._run.job)
+            self._run.journal.event("evidence_kept", self.env, attempt.number, text=text, **facts)
+        if attempt.broken_limit is not None:
+            self._fail(attempt, status)
+
+    def _broken_limit(self, attempt: Attempt, reason: str) -> str | None:
+        run, time_now = self._run, time.monotonic()
+        played = None
+        if attempt.running_since is not None:
+            played = time_now - attempt.running_since - run.job.hang_timeout * (reason == "hung")
+        limit = self._restarts.refusal(time_now, played)
+        # Another try could not get even as far as this one in the time that is left.
+        hopeless = time_now - attempt.began + self._restarts.delay > run.start_seconds_left()
+        return "" if limit is None and hopeless and not run.any_player_ran else limit
+
+    def _fail(self, attempt: Attempt, status: dict[str, Any]) -> None:
+        limit, logs = attempt.broken_limit or "", attempt.evidence.folder
+        self._run.failure = player_failure(self.env, status, limit, self._run.job, logs)

@@ -7,12 +7,18 @@ import signal
 import subprocess
 import sys
 import threading
+from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
 from fleet.agent import cgroups, processes
-from fleet.agent.job import Job
+from fleet.agent.job import Job, TrainerStart
 from fleet.agent.run_folder import RunFolder
+
+# Past this size, trainer.log gets only the last lines of each trainer.
+LARGEST_LOG = 256 << 20
+_LAST_LINES = 200
+_LONGEST_LINE = 1 << 16
 
 
 def lay_out_work(work: Path, job: Job, inputs: Path, folder: RunFolder) -> None:
@@ -25,10 +31,13 @@ def lay_out_work(work: Path, job: Job, inputs: Path, folder: RunFolder) -> None:
 
 
 class TrainerProcess:
-    def __init__(self, work: Path, control: Path, link: Path, log: Path) -> None:
+    def __init__(self, work: Path, start: TrainerStart, log: Path) -> None:
+        start.save(work)
+        self.has_trained = False
+        self._last: deque[bytes] = deque(maxlen=_LAST_LINES)
         self._kills_before = cgroups.oom_kills()
         self._process = subprocess.Popen(
-            [sys.executable, "-u", "-m", "fleet.agent.trainer", str(control), str(link)],
+            [sys.executable, "-u", "-m", "fleet.agent.trainer"],
             cwd=work,
             # The user may have no entry in the image, and torch asks for a name.
             env={"USER": "fleet", **os.environ, "HOME": str(work), "PYTHONUTF8": "1"},
@@ -49,6 +58,11 @@ class TrainerProcess:
     def out_of_memory(self) -> bool:
         return self.code == -signal.SIGKILL and cgroups.oom_kills() > self._kills_before
 
+    @property
+    def last_lines(self) -> list[str]:
+        lines = (line.decode(errors="replace").rstrip() for line in list(self._last))
+        return [line for line in lines if line]
+
     def interrupt(self) -> None:
         """SIGINT makes it save. SIGTERM would not."""
         self._process.send_signal(signal.SIGINT)
@@ -61,10 +75,20 @@ class TrainerProcess:
         return self._process.wait(30)
 
     def _copy_output(self, log: Path) -> None:
-        assert self._process.stdout
-        with log.open("ab", buffering=0) as file:
-            for line in self._process.stdout:
+        output, left_out = self._process.stdout, 0
+        assert output
+        with output, log.open("ab", buffering=0) as file:
+            for line in iter(lambda: output.readline(_LONGEST_LINE), b""):
+                self._last.append(line)
                 with suppress(OSError):
-                    file.write(line)
+                    if file.tell() < LARGEST_LOG:
+                        file.write(line)
+                    else:
+                        left_out += 1
                 with suppress(OSError):
                     os.write(sys.stdout.fileno(), line)
+            if left_out:
+                last = list(self._last)[-left_out:]
+                with suppress(OSError):
+                    file.write(b"[Fleet left out %d lines here]\n" % (left_out - len(last)))
+                    file.write(b"".join(last))

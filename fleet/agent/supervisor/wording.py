@@ -6,20 +6,27 @@ import re
 from pathlib import Path
 from typing import Any
 
-from fleet.agent.job import Job
+from fleet.agent.job import RESUME, Job
 from fleet.agent.processes import signal_name
-from fleet.agent.run_folder import last_lines
-from fleet.agent.supervisor.evidence import LOGS
+from fleet.agent.run_folder import LOGS, last_lines
 from fleet.agent.supervisor.journal import Failure
+
+_ERROR = re.compile(r"[\w.]*(Error|Exception)\b(.*:|$)")
+# Faults of the machine, which a new process may well not meet again.
+_PASSING_ERROR = re.compile(
+    r"CUDA error: (unspecified launch|unknown error|uncorrectable ECC|the launch timed out)"
+    r"|CUDNN_STATUS_(INTERNAL_ERROR|EXECUTION_FAILED)|Input/output error|Stale file handle"
+)
 
 
 def how_it_ended(status: dict[str, Any], job: Job) -> str:
     if status["reason"] == "start_timeout":
         missing = "asked for no decision" if status["calls"] else "did not connect"
         return f"{missing} within {job.start_timeout:g} s"
+    fault = status["fault"] or status["signal"]
     return {
         "closed": "was closed",
-        "crashed": f"crashed with {status['signal']}",
+        "crashed": f"crashed with {fault}" if fault else "crashed",
         "exited": "quit"
         if status["exit_code"] is None
         else f"exited with code {status['exit_code']}",
@@ -40,27 +47,44 @@ def player_failure(env: int, status: dict[str, Any], limit: str, job: Job, logs:
         )
     elif status["out_of_memory"]:
         fix = "Raise --env-memory, or lower --num-envs."
-    elif job.graphics == "none":
+    elif job.graphics == "none" and (status["calls"] or 0) <= 3:
         fix = "If the agents have cameras, train with --graphics xvfb and without --no-graphics."
     else:
         fix = "Mend what the player reports, and train again."
+    frame = f", in {status['top_frame']}" if status["top_frame"] else ""
     where = "/".join(logs.parts[-4:])
     return Failure(
-        f"The player of environment {env} {how_it_ended(status, job)}. {limit}".strip(),
+        f"The player of environment {env} {how_it_ended(status, job)}{frame}. {limit}".strip(),
         f"Its logs are in {where} in the run folder. {fix}",
         [f"{name}: {line}" for name in LOGS for line in last_lines(logs / name, 8)],
     )
 
 
-def trainer_failure(code: int, log: Path, out_of_memory: bool) -> Failure:
-    lines = last_lines(log, 60)
-    fix = "The whole output is in fleet/trainer.log in the run folder."
+def trainer_accident(
+    code: int, lines: list[str], out_of_memory: bool, lost_worker: bool
+) -> str | None:
+    """What befell the trainer. None for an error of its own, which would only repeat."""
     if out_of_memory:
-        return Failure(
-            "The trainer ran out of memory.", "Raise --trainer-memory, or lower buffer_size."
-        )
+        return "ran out of memory"
+    if lost_worker:
+        return "lost a worker process"
     if code < 0:
-        return Failure(f"The trainer was killed by {signal_name(-code)}.", fix, lines[-8:])
-    errors = [line for line in lines if re.match(r"[\w.]*(Error|Exception)\b.*:", line)]
-    cause = f"The trainer failed: {errors[-1]}" if errors else f"The trainer exited with {code}."
-    return Failure(cause, fix, [] if errors else lines[-8:])
+        return f"was killed by {signal_name(-code)}"
+    error = _last_error(lines)
+    return f"met a fault of the machine ({error})" if _PASSING_ERROR.search(error) else None
+
+
+def trainer_failure(code: int, lines: list[str], out_of_memory: bool) -> Failure:
+    if out_of_memory or code < 0:
+        accident = trainer_accident(code, lines, out_of_memory, lost_worker=False)
+        return Failure(f"The trainer {accident} while it was saving.", RESUME)
+    error = _last_error(lines)
+    return Failure(
+        f"The trainer failed: {error}" if error else f"The trainer exited with {code}.",
+        "The whole output is in fleet/trainer.log in the run folder.",
+        [] if error else lines[-8:],
+    )
+
+
+def _last_error(lines: list[str]) -> str:
+    return next((line[:1000] for line in reversed(lines) if _ERROR.match(line)), "")

@@ -1,17 +1,19 @@
-"""Usage: python -m fleet.agent.trainer SUPERVISOR_SOCKET LINK_DIR, in the trainer's folder."""
+"""Runs in the trainer's folder, which the supervisor has laid out."""
 
 from __future__ import annotations
 
+import os
 import signal
 import sys
 import threading
+import traceback
 import warnings
 from pathlib import Path
 
-from fleet.agent.job import EXIT_CODES, Job
+from fleet.agent.job import EXIT_CODES, Job, TrainerStart
 
 
-def main(supervisor: str, link: str) -> int:
+def main() -> int:
     interrupted = threading.Event()
     signal.signal(signal.SIGINT, lambda *_: interrupted.set())
     job = Job.load(Path("inputs"))
@@ -21,7 +23,7 @@ def main(supervisor: str, link: str) -> int:
     # Importing takes seconds, and a stop may come meanwhile.
     from fleet.agent.trainer import hooks
 
-    stop = hooks.install(job, supervisor, Path(link), interrupted)
+    stop = hooks.install(job, TrainerStart.load(Path()), interrupted)
     if interrupted.is_set():
         return EXIT_CODES["stopped"]
     sys.argv = ["mlagents-learn", *job.arguments]
@@ -30,4 +32,9 @@ def main(supervisor: str, link: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    try:
+        sys.exit(main())
+    except Exception:
+        # An ordinary exit would wait for workers that nobody has told to close.
+        traceback.print_exc()
+        os._exit(1)

@@ -7,6 +7,7 @@ import os
 import secrets
 import select
 import socket
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,8 +22,19 @@ class RunStopping(Exception):
     pass
 
 
+class GoWithout(Exception):
+    """No player is to be had for now. The greeting is another environment's."""
+
+    def __init__(self, greeting: bytes) -> None:
+        self.greeting = greeting
+
+
 class Channel:
-    def __init__(self, supervisor: str, link: Path, request: wire.Message) -> None:
+    def __init__(
+        self, supervisor: str, link: Path, request: wire.Message, trainers_requests: int
+    ) -> None:
+        """`trainers_requests` is the descriptor on which the trainer asks for this worker."""
+        self._trainers_requests = trainers_requests
         self._supervisor = wire.connect(supervisor)
         self._request = request
         self._address = link / f"worker-{request['env']}.sock"
@@ -39,8 +51,10 @@ class Channel:
         self._drop_player()
         self._token = secrets.token_hex(16)
         details = {"token": self._token, "data": self._address.name, "seed": seed}
-        with suppress(OSError):  # The next `receive` finds the supervisor gone.
-            self._supervisor.sendall(wire.encode("request", b"", **self._request, **details))
+        self._tell_supervisor(wire.encode("request", b"", **self._request, **details))
+
+    def share_greeting(self, greeting: bytes) -> None:
+        self._tell_supervisor(wire.encode("greeting", greeting))
 
     def send(self, content: bytes) -> None:
         assert self._warden
@@ -49,30 +63,47 @@ class Channel:
         except OSError:
             raise PlayerLost from None
 
-    def receive(self, seconds: float | None) -> bytes | None:
-        """The player's next message. With no limit here, the warden's deadlines end the wait."""
+    def receive(self, late_at: float | None, *, wanted_back: bool) -> bytes | None:
+        """The player's next message; or None, once it is late and the trainer wants this worker.
+
+        Otherwise only the warden's deadlines end the wait.
+        """
         while True:
             source = self._warden or self._listener
             watch = select.poll()
             watch.register(source, select.POLLIN)
             watch.register(self._supervisor, select.POLLIN)
-            ready = dict(watch.poll(None if seconds is None else seconds * 1000))
+            wait = None
+            if late_at is not None and wanted_back:
+                wait = max(0.0, late_at - time.monotonic()) * 1000
+            elif late_at is not None:
+                watch.register(self._trainers_requests, select.POLLIN)
+            ready = dict(watch.poll(wait))
             if not ready:
                 return None
             if self._supervisor.fileno() in ready:
                 self._hear_supervisor()
+            elif source.fileno() not in ready:
+                wanted_back = True
             elif self._warden is None:
                 self._admit()
             else:
                 try:
-                    return wire.read_frame(self._warden)
+                    content = self._frames.read_more()
                 except OSError:
                     raise PlayerLost from None
+                if content is not None:
+                    return content
 
     def close(self) -> None:
         self._drop_player()
         self._listener.close()
+        self._tell_supervisor(wire.encode("bye"))
         self._supervisor.close()
+
+    def _tell_supervisor(self, message: bytes) -> None:
+        with suppress(OSError):  # The next `receive` finds the supervisor gone.
+            self._supervisor.sendall(message)
 
     def _hear_supervisor(self) -> None:
         try:
@@ -83,6 +114,8 @@ class Channel:
             raise RunStopping
         if message["kind"] == "ended" and message["token"] == self._token:
             raise PlayerLost
+        if message["kind"] == "go_without":
+            raise GoWithout(message["payload"])
 
     def _admit(self) -> None:
         caller, _ = self._listener.accept()
@@ -90,7 +123,7 @@ class Channel:
         with suppress(OSError):
             if hmac.compare_digest(wire.read_frame(caller, 64), self._token.encode()):
                 caller.settimeout(wire.LEASE_SECONDS)
-                self._warden = caller
+                self._warden, self._frames = caller, wire.FrameReader(caller)
                 return
         caller.close()
 

@@ -1,7 +1,12 @@
-"""Speaks the ML-Agents protocol over a channel, and hides the loss of a player from the trainer."""
+"""Speaks the ML-Agents protocol over a channel, and hides the loss of a player from the trainer.
+
+A reset, a lesson change and closing all wait for every worker. So when the trainer wants this
+worker back and its player is late or missing, it gets an empty step, and the real one later.
+"""
 
 from __future__ import annotations
 
+import time
 from typing import Any, Callable
 
 from mlagents_envs.communicator_objects.command_pb2 import RESET
@@ -10,11 +15,12 @@ from mlagents_envs.communicator_objects.unity_message_pb2 import UnityMessagePro
 from mlagents_envs.communicator_objects.unity_output_pb2 import UnityOutputProto
 from mlagents_envs.exception import UnityCommunicatorStoppedException
 
-from fleet.agent.trainer.channel import Channel, PlayerLost, RunStopping
-from fleet.agent.trainer.memory import LiveAgents, Settings
+from fleet.agent.trainer.channel import Channel, GoWithout, PlayerLost, RunStopping
+from fleet.agent.trainer.memory import LiveAgents, Settings, cut_short
 
 _OK = 200
-_IDLE_SECONDS = 0.01
+# How long one player may hold up the others.
+_PATIENCE_SECONDS = 0.25
 
 
 class LinkCommunicator:
@@ -28,9 +34,12 @@ class LinkCommunicator:
         self._agents = LiveAgents()
         # Messages from the present player: its greeting, an empty one, then steps.
         self._heard = 0
-        # Side-channel data that came while no player could take it.
+        self._player_awaits_order = False
+        # What the trainer asked for while no player could take it.
         self._unsent = b""
-        self._ever_stepped = False
+        self._reset_due = False
+        # None until the first step, for which the trainer must wait.
+        self._late_at: float | None = None
         self._stopping = False
 
     def initialize(self, inputs: Any, _poll: object = None) -> Any:
@@ -39,73 +48,82 @@ class LinkCommunicator:
         self._ask_for_player()
         while True:
             try:
-                greeting = self._receive(None)
+                greeting = self._receive(wanted_back=False)
+                self._channel.share_greeting(greeting.SerializeToString())
                 self._send(self._greeting)
                 return greeting
             except PlayerLost:
                 self._ask_for_player()
+            except GoWithout as leave:
+                self._late_at = 0.0
+                return UnityOutputProto.FromString(leave.greeting)
             except RunStopping:
                 self.close()
                 raise UnityCommunicatorStoppedException("The run was stopped.") from None
 
     def exchange(self, inputs: Any, _poll: object = None) -> Any:
-        """Blocks for a new player only before the first step: later, the trainer may be waiting."""
+        is_reset = inputs.rl_input.command == RESET
+        self._unsent += inputs.rl_input.side_channel
+        if is_reset:
+            self._agents.forget()
+            self._reset_due = True
         while not self._stopping:
             try:
-                output = self._step(inputs) if self._heard > 2 else self._start_up(inputs)
+                if self._player_awaits_order:
+                    self._order(inputs)
+                return self._next_step(wanted_back=is_reset)
             except PlayerLost:
                 self._ask_for_player()
-                if self._ever_stepped:
+                if self._agents:
                     return self._agents.interrupt()
+            except GoWithout:
+                self._late_at = 0.0
             except RunStopping:
                 self.close()
-            else:
-                self._agents.note(output)
-                return output
         return UnityOutputProto()
 
     def close(self) -> None:
         self._stopping = True
         self._channel.close()
 
-    def _step(self, inputs: Any) -> Any:
-        order = inputs.rl_input
-        if self._unsent:
-            order.side_channel, self._unsent = self._unsent + order.side_channel, b""
-        self._settings.note(order.side_channel)
-        if order.command == RESET:
-            self._agents.forget()
-        self._send(inputs)
-        return self._receive(None)
-
-    def _start_up(self, inputs: Any) -> Any:
-        """Takes a new player as far as it has come. Until its first step, the output is empty."""
-        self._unsent += inputs.rl_input.side_channel
-        inputs.rl_input.side_channel = b""
+    def _next_step(self, *, wanted_back: bool) -> Any:
+        """Takes a new player through its handshake on the way."""
         while True:
-            output = self._receive(_IDLE_SECONDS if self._ever_stepped else None)
+            output = self._receive(wanted_back=wanted_back)
             if output is None:
                 return UnityOutputProto()
             if self._heard == 1:
                 self._send(self._greeting)
             elif self._heard == 2:
-                self._send(self._first_reset())
+                others = self._settings.note(self._unsent)
+                self._unsent, self._reset_due = self._settings.replay() + others, True
+                self._order(UnityInputProto())
             else:
-                self._ever_stepped = True
-                return output
+                break
+        self._player_awaits_order, self._late_at = True, 0.0
+        if self._reset_due:  # The trainer has left these episodes behind.
+            for agents in output.rl_output.agentInfos.values():
+                for agent in agents.value:
+                    cut_short(agent)
+        self._agents.note(output)
+        return output
 
-    def _first_reset(self) -> Any:
-        reset = UnityInputProto()
-        reset.rl_input.command = RESET
-        others, self._unsent = self._settings.note(self._unsent), b""
-        reset.rl_input.side_channel = self._settings.replay() + others
-        return reset
+    def _order(self, inputs: Any) -> None:
+        if self._reset_due:
+            inputs = UnityInputProto()
+            inputs.rl_input.command = RESET
+        self._settings.note(self._unsent)
+        inputs.rl_input.side_channel, self._unsent = self._unsent, b""
+        self._player_awaits_order = self._reset_due = False
+        if self._late_at is not None:
+            self._late_at = time.monotonic() + _PATIENCE_SECONDS
+        self._send(inputs)
 
     def _ask_for_player(self) -> None:
         greeting = self._greeting.rl_initialization_input
         greeting.seed = self._seed_of(self._stock_seed, self._players)
         self._players += 1
-        self._heard = 0
+        self._heard, self._player_awaits_order = 0, False
         self._channel.ask_for_player(greeting.seed)
 
     def _send(self, inputs: Any) -> None:
@@ -114,8 +132,8 @@ class LinkCommunicator:
         message.unity_input.CopyFrom(inputs)
         self._channel.send(message.SerializeToString())
 
-    def _receive(self, seconds: float | None) -> Any:
-        content = self._channel.receive(seconds)
+    def _receive(self, *, wanted_back: bool) -> Any:
+        content = self._channel.receive(self._late_at, wanted_back=wanted_back)
         if content is None:
             return None
         message = UnityMessageProto.FromString(content)

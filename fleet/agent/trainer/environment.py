@@ -3,27 +3,27 @@
 from __future__ import annotations
 
 import signal
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from mlagents_envs import environment
 
 from fleet.agent import processes
-from fleet.agent.job import Job
+from fleet.agent.job import Job, TrainerStart
 from fleet.agent.trainer.channel import Channel
 from fleet.agent.trainer.communicator import LinkCommunicator
 from fleet.agent.trainer.seeds import player_seed
 
 
 class LinkedEnvironment(environment.UnityEnvironment):  # type: ignore[misc]
-    _supervisor: str
-    _link: Path
     _job: Job
+    _start: TrainerStart
+    # In a worker, the descriptor of its pipe from the trainer.
+    requests: int
 
     @classmethod
-    def connect_through(cls, supervisor: str, link: Path, job: Job) -> None:
-        cls._supervisor, cls._link, cls._job = supervisor, link, job
+    def connect_through(cls, job: Job, start: TrainerStart) -> None:
+        cls._job, cls._start = job, start
         if hasattr(environment, "env_utils"):  # From 0.17, launching is a plain function.
             environment.env_utils.launch_executable = lambda *_: None
 
@@ -38,8 +38,12 @@ class LinkedEnvironment(environment.UnityEnvironment):  # type: ignore[misc]
 
     def _get_communicator(self, worker_id: int, base_port: int, _timeout: int) -> LinkCommunicator:
         request = {"env": worker_id, "port": base_port + worker_id, **self._launch}
-        channel = Channel(self._supervisor, self._link, request)
-        return LinkCommunicator(channel, partial(player_seed, self._job, worker_id))
+        start = self._start
+        channel = Channel(start.supervisor, Path(start.link), request, self.requests)
+        before = start.earlier_players[worker_id]
+        return LinkCommunicator(
+            channel, lambda stock, count: player_seed(self._job, worker_id, stock, before + count)
+        )
 
     # The rest is for 0.16.
     get_communicator = _get_communicator

@@ -1,25 +1,34 @@
-"""Every run-time change that Fleet makes to ML-Agents. docs/architecture.md gives the reasons."""
+"""Installs Fleet's run-time changes to ML-Agents. docs/architecture.md gives the reasons."""
 
 from __future__ import annotations
 
+import platform
 import sys
 import threading
-import time
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 from mlagents.trainers import learn as learn
 from mlagents.trainers.stats import StatsReporter
-from mlagents.trainers.subprocess_env_manager import SubprocessEnvManager
 from mlagents.trainers.trainer_controller import TrainerController
-from mlagents_envs.exception import UnityEnvironmentException
 
 from fleet.agent import cgroups
-from fleet.agent.job import Job
+from fleet.agent.job import Job, TrainerStart
+from fleet.agent.trainer import resume_hooks, worker_hooks
+from fleet.agent.trainer.checkpoints import Checkpoints
 from fleet.agent.trainer.environment import LinkedEnvironment
 from fleet.agent.trainer.originals import with_originals
 from fleet.agent.trainer.progress import Progress
+
+_PACKAGES = (
+    "mlagents.trainers",
+    "mlagents_envs",
+    "torch",
+    "tensorflow",
+    "numpy",
+    "google.protobuf",
+    "grpc",
+)
 
 
 class Stop:
@@ -34,18 +43,21 @@ class Stop:
             raise KeyboardInterrupt
 
 
-def install(job: Job, supervisor: str, link: Path, interrupted: threading.Event) -> Stop:
-    stop = Stop(interrupted)
-    LinkedEnvironment.connect_through(supervisor, link, job)
+def install(job: Job, start: TrainerStart, interrupted: threading.Event) -> Stop:
+    stop, progress = Stop(interrupted), Progress(start.supervisor)
+    checkpoints = Checkpoints(job, start, progress)
+    LinkedEnvironment.connect_through(job, start)
     learn.UnityEnvironment = LinkedEnvironment
-    _watch_training(Progress(supervisor), stop)
-    _block_on_step_queue(stop)
+    _watch_training(progress, stop, checkpoints)
+    worker_hooks.install(stop.check)
+    resume_hooks.install(job, checkpoints)
     _fit_torch_threads()
     _record_original_settings(job)
+    progress.event("trainer_started", versions=_versions())
     return stop
 
 
-def _watch_training(progress: Progress, stop: Stop) -> None:
+def _watch_training(progress: Progress, stop: Stop, checkpoints: Checkpoints) -> None:
     advance = TrainerController.advance
     start_learning = TrainerController.start_learning
     add_stat = StatsReporter.add_stat
@@ -53,12 +65,15 @@ def _watch_training(progress: Progress, stop: Stop) -> None:
     def watched_advance(controller: Any, *arguments: Any) -> Any:
         progress.report(controller.trainers)
         stop.check()
+        checkpoints.save_if_due(controller)
         return advance(controller, *arguments)
 
     def watched_learning(controller: Any, *arguments: Any) -> None:
+        checkpoints.restore_lessons(controller)
         try:
             start_learning(controller, *arguments)
         finally:
+            checkpoints.save(controller)
             progress.report(controller.trainers, last=True)
         # mlagents-learn exits 0 when interrupted too.
         stop.cut_short = controller._not_done_training()
@@ -71,32 +86,6 @@ def _watch_training(progress: Progress, stop: Stop) -> None:
     TrainerController.advance = watched_advance
     TrainerController.start_learning = watched_learning
     StatsReporter.add_stat = watched_stat
-
-
-def _block_on_step_queue(stop: Stop) -> None:
-    """Stock polls the queue in a tight loop, which takes a core from the players."""
-    step = SubprocessEnvManager._step
-    next_check = 0.0
-    found_dead: set[int] = set()
-
-    def check_workers(manager: Any) -> None:
-        # Stock would wait for ever. Twice, since a worker's last word may still be queued.
-        nonlocal next_check, found_dead
-        if time.monotonic() > next_check:
-            dead = {id(w.process) for w in manager.env_workers if not w.process.is_alive()}
-            if dead & found_dead:
-                raise UnityEnvironmentException("One of the trainer's worker processes died.")
-            next_check, found_dead = time.monotonic() + 1, dead
-
-    def blocking_step(manager: Any) -> Any:
-        manager._queue_steps()
-        check_workers(manager)
-        while not manager.step_queue._reader.poll(0.2):
-            stop.check()
-            check_workers(manager)
-        return step(manager)
-
-    SubprocessEnvManager._step = blocking_step
 
 
 def _fit_torch_threads() -> None:
@@ -115,3 +104,8 @@ def _record_original_settings(job: Job) -> None:
         learn.write_run_options = lambda folder, options: write(
             folder, SimpleNamespace(as_dict=lambda: with_originals(options.as_dict(), job))
         )
+
+
+def _versions() -> dict[str, str]:
+    loaded = {name: getattr(sys.modules.get(name), "__version__", None) for name in _PACKAGES}
+    return {"Python": platform.python_version(), **{k: str(v) for k, v in loaded.items() if v}}

@@ -56,18 +56,26 @@ class LiveAgents:
                 else:
                     self._reports[behavior, agent.id] = agent
 
+    def __bool__(self) -> bool:
+        return bool(self._reports)
+
     def forget(self) -> None:
         self._reports.clear()
 
     def interrupt(self) -> Any:
-        """A step that ends their episodes as cut short, so the trainer learns no failure."""
+        """A step that ends all of their episodes."""
         output = UnityOutputProto()
         for (behavior, _), last in self._reports.items():
             agent = output.rl_output.agentInfos[behavior].value.add()
             agent.CopyFrom(last)
-            agent.done = agent.max_step_reached = True
-            agent.reward = 0
-            if hasattr(agent, "group_reward"):
-                agent.group_reward = 0
+            cut_short(agent)
         self.forget()
         return output
+
+
+def cut_short(agent: Any) -> None:
+    """Ends its episode as interrupted, so that the trainer learns no failure."""
+    agent.done = agent.max_step_reached = True
+    agent.reward = 0
+    if hasattr(agent, "group_reward"):
+        agent.group_reward = 0

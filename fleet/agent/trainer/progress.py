@@ -35,8 +35,14 @@ class Progress:
         if trainers and (last or time.monotonic() >= self._due):
             self._due = time.monotonic() + _REPORT_SECONDS
             behaviors = [self._describe(name, trainer) for name, trainer in trainers.items()]
-            with suppress(OSError):
-                self._supervisor.sendall(wire.encode("progress", training={"behaviors": behaviors}))
+            self._send("progress", training={"behaviors": behaviors})
+
+    def event(self, name: str, **facts: Any) -> None:
+        self._send("event", name=name, facts=facts)
+
+    def _send(self, kind: str, **fields: Any) -> None:
+        with suppress(OSError):
+            self._supervisor.sendall(wire.encode(kind, **fields))
 
     def _describe(self, name: str, trainer: Any) -> dict[str, Any]:
         step, goal = int(trainer.get_step), int(trainer.get_max_steps)
@@ -53,6 +59,7 @@ class Progress:
             "eta_seconds": rate and round(max(0, goal - step) / rate),
             "reward": _mean(list(self._rewards[category])),
             "first_reward": _mean(self._first_rewards[category]),
+            "elo": _mean([trainer.current_elo] if hasattr(trainer, "current_elo") else []),
         }
 
 

@@ -1,22 +1,24 @@
-"""Serves one environment of a run until the run is over."""
+"""Looks after one player at a time, until the run is over."""
 
 from __future__ import annotations
 
 import argparse
 import os
-import resource
 import signal
+import sys
 import threading
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from fleet.agent import processes
+from fleet.agent import processes, wire
+from fleet.agent.job import START_AGAIN
+from fleet.agent.scratch import remove_tree
 from fleet.agent.warden.attempt import Attempt, Place
 from fleet.agent.warden.control import Control
 from fleet.agent.warden.display import Display
 from fleet.agent.warden.witness import fork_under_witness
-
-LARGEST_CORE = 16 << 30
 
 
 def serve(place: Place, greeting: dict[str, object], leaving: threading.Event) -> None:
@@ -26,41 +28,66 @@ def serve(place: Place, greeting: dict[str, object], leaving: threading.Event) -
             control = Control.dial(place.link, greeting, leaving)
             if control is None:
                 return
+            for leftover in place.scratch.glob("attempt-*"):
+                remove_tree(leftover)
             with control, suppress(ConnectionError):
-                for assignment in control.assignments():
-                    Attempt(assignment, place, control, display).run()
+                _take_assignments(place, control, display)
             greeting["after_out_of_memory"] = False
     finally:
         processes.kill_descendants()
 
 
-def allow_cores() -> None:
-    _, hard = resource.getrlimit(resource.RLIMIT_CORE)
-    soft = LARGEST_CORE if hard == resource.RLIM_INFINITY else min(hard, LARGEST_CORE)
-    resource.setrlimit(resource.RLIMIT_CORE, (soft, hard))
+def _take_assignments(place: Place, control: Control, display: Display) -> None:
+    with ThreadPoolExecutor(1) as background:
+        backlog: deque[Future[None]] = deque()
+        for assignment in control.assignments():
+            attempt = Attempt(assignment, place, control, display)
+            backlog.append(background.submit(attempt.hand_in, attempt.play()))
+            # Under a memory limit, gdb could get the next player killed.
+            while len(backlog) > (0 if place.tight_memory else 1):
+                backlog.popleft().result()
+            control.send("free")
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--env", type=int, required=True, help="the environment's number")
+    parser.add_argument(
+        "--number", type=int, required=True, help="its first environment, or a spare's"
+    )
     parser.add_argument("--link", type=Path, required=True, help="the folder of the run's sockets")
     parser.add_argument("--scratch", type=Path, required=True, help="a writable folder")
     parser.add_argument("--executable", type=Path, required=True, help="the player")
+    parser.add_argument("--symbols", type=Path, help="the folder of the build's *.debug files")
     parser.add_argument("--any-port", action="store_true", help="the loopback is shared")
+    parser.add_argument("--tight-memory", action="store_true", help="memory is limited")
     given = parser.parse_args()
 
     after_out_of_memory = fork_under_witness()
     leaving = threading.Event()
+    signalled = threading.Event()
+
+    def leave(*_: object) -> None:
+        wire.say_signalled(given.link)
+        signalled.set()
+        leaving.set()
+
     # A handler also keeps the player from inheriting a signal as ignored.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT):
-        signal.signal(number, lambda *_: leaving.set())
+        signal.signal(number, leave)
     # The player is the user's program: it gets the release's Python, but not Fleet's code.
     os.environ.pop("PYTHONPATH", None)
     processes.adopt_orphans()
-    allow_cores()
-    place = Place(given.link, given.scratch, given.executable, given.any_port)
-    serve(place, {"env": given.env, "after_out_of_memory": after_out_of_memory}, leaving)
+    place = Place(
+        given.link,
+        given.scratch,
+        given.executable,
+        given.symbols,
+        given.any_port,
+        given.tight_memory,
+    )
+    serve(place, {"number": given.number, "after_out_of_memory": after_out_of_memory}, leaving)
+    return START_AGAIN if signalled.is_set() else 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -3,33 +3,41 @@
 from __future__ import annotations
 
 import errno
+import itertools
 import signal
 import time
-from contextlib import ExitStack
+import traceback
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from fleet.agent import cgroups, processes, wire
+from fleet.agent.run_folder import BACKTRACE, LOGS
+from fleet.agent.warden.autopsy import examine
 from fleet.agent.warden.control import Control
 from fleet.agent.warden.display import Display
-from fleet.agent.warden.host_cores import send_systemd_core
-from fleet.agent.warden.leavings import Leavings
+from fleet.agent.warden.host_cores import fetch_systemd_core
+from fleet.agent.warden.leavings import Leavings, send_core
 from fleet.agent.warden.logs import LogFollower
 from fleet.agent.warden.player import POLL_SECONDS, Player, player_arguments
 from fleet.agent.warden.relay import Relay
+from fleet.agent.warden.silence import Silence
 from fleet.agent.warden.view import View
 
 _CLOSE_SECONDS = 10
 # Mono answers SIGQUIT with its C# stacks and carries on. SIGABRT then makes a core.
-_ENDING_A_HANG = [(signal.SIGQUIT, 1.0), (signal.SIGABRT, 10.0)]
+_ENDING_A_HANG = [(signal.SIGQUIT, 1.0), (signal.SIGABRT, 5.0)]
+_LOOKS_PER_DISK_CHECK = 25
 _DUMPING = {
     *(signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL),
     *(signal.SIGQUIT, signal.SIGSEGV, signal.SIGSYS, signal.SIGTRAP),
 }
 # How a shell, as a wrapper script, reports its child's death by a signal.
 _SHELL_OFFSET = 128
+_numbers = itertools.count()
 
 
 @dataclass(frozen=True)
@@ -37,7 +45,9 @@ class Place:
     link: Path
     scratch: Path
     executable: Path
+    symbols: Path | None
     any_port: bool
+    tight_memory: bool
 
 
 class Attempt:
@@ -47,23 +57,46 @@ class Attempt:
         self._task = assignment
         self._began = time.time()
         self._player_pid = 0
+        self._reported_loss = False
         self._place = place
         self._control = control
         self._display = display
-        self._view = View(place.scratch / "attempt", place.executable)
+        self._view = View(place.scratch / f"attempt-{next(_numbers)}", place.executable)
         self._logs = [
-            LogFollower(self._view.logs / name, partial(self._append, name))
-            for name in ("Player.log", "output.log")
+            LogFollower(
+                self._view.logs / name, partial(self._append, name), brief=assignment["brief_logs"]
+            )
+            for name in LOGS
         ]
 
-    def run(self) -> None:
+    def play(self) -> wire.Message:
+        """Until the player and all that it started are gone. Returns how it ended."""
+        with self._own_faults_logged(), ExitStack() as cleanup:
+            output = cleanup.enter_context((self._view.logs / "output.log").open("ab"))
+            cleanup.callback(lambda: processes.kill_descendants(self._display.pids))
+            report = self._live(output, cleanup)
+            if report["reason"] != "closed":
+                self._report_loss(**report)
+        return report
+
+    def hand_in(self, report: wire.Message) -> None:
+        """Takes seconds, so the next player may start meanwhile."""
         try:
-            with (self._view.logs / "output.log").open("ab") as output, ExitStack() as cleanup:
-                cleanup.callback(lambda: processes.kill_descendants(self._display.pids))
-                report = self._live(output, cleanup)
-            self._send_evidence(report)
+            with suppress(ConnectionError), self._own_faults_logged():
+                self._send_evidence(report)
         finally:
             self._view.remove()
+            with suppress(ConnectionError):
+                self._send("ended", **report)
+
+    @contextmanager
+    def _own_faults_logged(self) -> Iterator[None]:
+        """The container's own log is removed with the run."""
+        try:
+            yield
+        except Exception:
+            self._append("output.log", f"Fleet's warden failed:\n{traceback.format_exc()}".encode())
+            raise
 
     def _live(self, output: IO[bytes], cleanup: ExitStack) -> wire.Message:
         kills_before = cgroups.oom_kills()
@@ -108,43 +141,70 @@ class Attempt:
         return Player(self._view, arguments, screen, output)
 
     def _watch(self, player: Player, relay: Relay) -> tuple[str, int]:
-        began = time.monotonic()
-        announced = False
-        while True:
+        silence, announced = Silence(), False
+        for look in itertools.count(1):
             code = player.wait(POLL_SECONDS)
             started_up = relay.started_up
             for log in self._logs:
                 log.catch_up()
             if started_up and not announced:
-                self._control.send("running")
+                self._send("running")
                 announced = True
             if relay.released or relay.player_quit or self._control.over:
                 reason = "exited" if relay.player_quit else "closed"
                 relay.cut_off()
+                if relay.player_quit and code is None:
+                    self._report_loss(reason)
                 # A player that has not connected cannot be told to close.
                 player.wait(_CLOSE_SECONDS if relay.calls else 0)
                 return reason, player.end()
             if code is not None:
                 return "exited", code
-            since = relay.silent_since if relay.calls else began
-            limit = self._task["hang_timeout" if announced else "start_timeout"]
-            if since is not None and time.monotonic() - since > limit:
+            if player.is_dumping:
                 relay.cut_off()
-                return "hung" if announced else "start_timeout", player.end(_ENDING_A_HANG)
+                self._report_loss("crashed")
+                return "exited", player.end()
+            limit = self._task["hang_timeout" if announced else "start_timeout"]
+            if silence.measure(relay.silent_since, in_all=not announced) > limit:
+                break
+            if look % _LOOKS_PER_DISK_CHECK == 0:
+                player.fit_core_to_disk()
+        reason = "hung" if announced else "start_timeout"
+        relay.hold()
+        self._report_loss(reason, calls=relay.calls)
+        return reason, player.end(_ENDING_A_HANG)
+
+    def _report_loss(self, reason: str, **more: object) -> None:
+        """At once, since the evidence takes seconds and a spare could be starting meanwhile."""
+        if not self._reported_loss:
+            self._reported_loss = True
+            self._send("lost", b"", reason=reason, **more)
 
     def _send_evidence(self, report: wire.Message) -> None:
+        leavings = Leavings(self._view.written())
+        core = leavings.core
+        if core is None and report.get("core_expected"):
+            fetched = self._view.temporary / "core"
+            report["core_note"] = fetch_systemd_core(fetched, self._began, self._player_pid)
+            core = None if report["core_note"] else fetched
         for log in self._logs:
             log.catch_up(last=True)
-        leavings = Leavings(self._view.written())
-        if leavings.has_core:
-            leavings.send_core(self._append)
-        elif report.get("core_expected"):
-            report["core_note"] = send_systemd_core(self._append, self._began, self._player_pid)
+        if report["reason"] in ("crashed", "hung", "start_timeout") or core:
+            findings, backtrace = examine(report, core, self._view, self._place.symbols)
+            report.update(findings)
+            if core:
+                self._append(BACKTRACE, backtrace.encode())
+                if findings["signature"] in self._task["unwanted_cores"]:
+                    report["core_note"] = wire.UNWANTED_CORE
+                else:
+                    send_core(core, self._append)
         report["files_left_out"] = leavings.send_files(self._append, self._task["game_files_bytes"])
-        self._control.send("ended", **report)
 
     def _append(self, name: str, content: bytes) -> None:
-        self._control.send("append", content, file=name)
+        self._send("append", content, file=name)
+
+    def _send(self, kind: str, payload: bytes = b"", **fields: Any) -> None:
+        self._control.send(kind, payload, token=self._task["token"], **fields)
 
 
 def _explain(error: Exception) -> str:

@@ -9,34 +9,37 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+import zstandard
+
 from fleet.agent.job import SYSTEMD_CORES
-from fleet.agent.warden.leavings import Append
 
 _PATTERN = Path("/proc/sys/kernel/core_pattern")
 # systemd compresses and stores a core after the process has gone.
 _STORING_SECONDS = 20.0
 
 
-def send_systemd_core(
-    append: Append,
+def fetch_systemd_core(
+    target: Path,
     since: float,
     pid: int,
     pattern_file: Path = _PATTERN,
     store: Path = Path(SYSTEMD_CORES),
 ) -> str | None:
-    """Returns None if it sent one, and otherwise why there is no core."""
+    """Returns None if it unpacked one to the target, and otherwise why there is no core."""
     pattern = ""
     with suppress(OSError):
         pattern = pattern_file.read_text().strip()
     if not pattern.startswith(("|", "/", "@")):
-        return "the kernel wrote none: the core size limit may be 0, or the player left its folder"
+        return (
+            "the kernel wrote none: the disk is short, cores are off, or the player left its folder"
+        )
     handler = pattern.lstrip("|@").split()[0]
     deadline = time.monotonic() + (_STORING_SECONDS if "systemd-coredump" in handler else 0)
     while time.monotonic() < deadline:
         for path in _own_cores(store, since, pid):
-            with suppress(PermissionError, FileNotFoundError), path.open("rb") as core:
-                for chunk in iter(lambda: core.read(1 << 20), b""):
-                    append("core.zst", chunk)
+            with suppress(OSError, zstandard.ZstdError), path.open("rb") as packed:
+                with target.open("wb") as core:
+                    zstandard.ZstdDecompressor().copy_stream(packed, core)
                 return None
         time.sleep(0.25)
     return (

@@ -9,11 +9,19 @@ from typing import Callable
 
 import zstandard
 
+from fleet.agent.run_folder import CORE
+
 Append = Callable[[str, bytes], None]
 
 MOST_GAME_FILES = 1000
 _CHUNK = 1 << 20
 _ELF_CORE_TYPE = b"\x04\x00"
+
+
+def send_core(core: Path, append: Append) -> None:
+    with core.open("rb") as file:
+        for chunk in zstandard.ZstdCompressor(level=3).read_to_iter(file, write_size=_CHUNK):
+            append(CORE, chunk)
 
 
 class Leavings:
@@ -30,14 +38,9 @@ class Leavings:
                     self._files.append((status.st_size, name, path))
 
     @property
-    def has_core(self) -> bool:
-        return bool(self._cores)
-
-    def send_core(self, append: Append) -> None:
+    def core(self) -> Path | None:
         # The first is the cause. Later ones are wrappers that passed the signal on.
-        with min(self._cores)[1].open("rb") as core:
-            for chunk in zstandard.ZstdCompressor(level=3).read_to_iter(core, write_size=_CHUNK):
-                append("core.zst", chunk)
+        return min(self._cores)[1] if self._cores else None
 
     def send_files(self, append: Append, room: int) -> int:
         """Sends whole files, smallest first, and returns how many did not fit."""

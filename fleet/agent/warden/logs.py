@@ -9,6 +9,8 @@ from typing import Callable
 
 HEAD_BYTES = 32 << 20
 TAIL_BYTES = 4 << 20
+# For the start and for the end, once the run's logs are many or the disk is short.
+BRIEF_BYTES = 256 << 10
 _CHUNK = 1 << 20
 _PUNCH_HOLE_KEEP_SIZE = 0x03
 
@@ -16,7 +18,8 @@ _PUNCH_HOLE_KEEP_SIZE = 0x03
 class LogFollower:
     """Keeps the start and the end of a log that grows without bound."""
 
-    def __init__(self, path: Path, send: Callable[[bytes], None]) -> None:
+    def __init__(self, path: Path, send: Callable[[bytes], None], *, brief: bool = False) -> None:
+        self._head, self._tail = (BRIEF_BYTES, BRIEF_BYTES) if brief else (HEAD_BYTES, TAIL_BYTES)
         self._path = path
         self._send = send
         self._sent = self._seen = 0
@@ -32,8 +35,8 @@ class LogFollower:
         except OSError:
             return
         try:
-            self._send_up_to(descriptor, min(size, HEAD_BYTES))
-            tail = max(self._sent, size - TAIL_BYTES)
+            self._send_up_to(descriptor, min(size, self._head))
+            tail = max(self._sent, size - self._tail)
             if tail > self._sent:
                 _free_disk(descriptor, tail)
             if last:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import resource
+import shutil
 import signal
 import subprocess
 import time
@@ -12,10 +14,13 @@ from pathlib import Path
 from typing import IO
 
 from fleet.agent import processes
+from fleet.agent.job import RESERVED_DISK
 from fleet.agent.warden import FORK_VARIABLE
 from fleet.agent.warden.view import View
 
 POLL_SECONDS = 0.2
+LARGEST_CORE = 16 << 30
+_DUMP_SECONDS = 120
 # A proxy would capture the player's call to localhost. The rest would lead out of its HOME.
 _DROPPED = ("http_proxy", "https_proxy", "grpc_proxy", "all_proxy", "xdg_", "display", "wayland_")
 
@@ -44,7 +49,12 @@ class Player:
             "HOME": str(view.home),
             "TMPDIR": str(view.temporary),
             "MESA_SHADER_CACHE_DIR": str(view.temporary),
+            # Mono would attach the gdb that is here for the core, and may then never die.
+            "MONO_DEBUG": ",".join(filter(None, [inherited.get("MONO_DEBUG"), "no-gdb-backtrace"])),
         }
+        self._folder = view.build
+        self.pid = 0  # Until it is started, this process: the player inherits the limit.
+        self.fit_core_to_disk()
         self._process = subprocess.Popen(
             [str(view.executable), *arguments],
             cwd=view.build,
@@ -57,6 +67,21 @@ class Player:
         self.pid = self._process.pid
         processes.offer_to_oom_killer(self.pid, 1000)
 
+    def fit_core_to_disk(self) -> None:
+        """The kernel writes the whole core, and that may be to the disk of the checkpoints."""
+        with suppress(OSError, ValueError):
+            hard = resource.getrlimit(resource.RLIMIT_CORE)[1]
+            room = max(0, shutil.disk_usage(self._folder).free - RESERVED_DISK)
+            soft = min(room, LARGEST_CORE, *([] if hard == resource.RLIM_INFINITY else [hard]))
+            processes.set_limit(self.pid, resource.RLIMIT_CORE, soft, hard)
+
+    @property
+    def is_dumping(self) -> bool:
+        """A large player takes seconds to write its core, and has not exited until then."""
+        with suppress(OSError):
+            return b"CoreDumping:\t1" in Path(f"/proc/{self.pid}/status").read_bytes()
+        return False
+
     def wait(self, seconds: float) -> int | None:
         """The return code, negative for a signal; None if it still runs."""
         # Popen.wait polls in a tight loop, which dozens of wardens on one host would add up.
@@ -68,10 +93,13 @@ class Player:
     def end(self, steps: Sequence[tuple[signal.Signals, float]] = ()) -> int:
         """Sends each signal and waits its time, then kills what is left."""
         for number, seconds in [*steps, (signal.SIGKILL, 30)]:
+            deadline = time.monotonic() + _DUMP_SECONDS
+            while self._process.poll() is None and self.is_dumping and time.monotonic() < deadline:
+                time.sleep(0.05)
             if self._process.poll() is None:
                 with suppress(OSError):
-                    os.killpg(self._process.pid, signal.SIGCONT)
                     os.killpg(self._process.pid, number)
+                    os.killpg(self._process.pid, signal.SIGCONT)
                 self.wait(seconds)
         code = self._process.poll()
         return -signal.SIGKILL if code is None else code

@@ -24,6 +24,8 @@ class Relay:
     def __init__(self, worker: socket.socket, port: int) -> None:
         self._worker = worker
         self._one_call = threading.Lock()
+        self._may_answer = threading.Event()
+        self._may_answer.set()
         self.calls = 0
         # When the player was last handed the turn; None while the trainer has it.
         self.silent_since: float | None = time.monotonic()
@@ -60,8 +62,14 @@ class Relay:
         with suppress(OSError):
             self._worker.shutdown(socket.SHUT_RDWR)
 
+    def hold(self) -> None:
+        """Cuts the worker off, but lets the player wait: it must not leave before it is dumped."""
+        self._may_answer.clear()
+        self.cut_off()
+
     def close(self) -> None:
         self.cut_off()
+        self._may_answer.set()
         self._server.stop(0).wait(5)
         self._threads.shutdown(wait=False)
         self._worker.close()
@@ -78,6 +86,7 @@ class Relay:
                 self._worker.sendall(wire.frame(request))
                 return wire.read_frame(self._worker)
             except OSError:
+                self._may_answer.wait()
                 return CLOSING
             finally:
                 self.silent_since = time.monotonic()

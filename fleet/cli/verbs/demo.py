@@ -37,7 +37,11 @@ def main(parser: Parser, words: list[str]) -> int:
             env=str(executable),
             graphics="none" if given.settings.graphics == "auto" else given.settings.graphics,
         )
-        arguments = [*_DEFAULTS, f"--run-id={run_id}", *given.for_trainer]
+        arguments = [
+            *(_DEFAULTS[:1] if given.own.seeds else _DEFAULTS),
+            f"--run-id={run_id}",
+            *given.for_trainer,
+        ]
         env_args = _ONE_CRASH if given.env_args is None else given.env_args
         return train(
             replace(given, settings=settings, for_trainer=arguments, env_args=env_args), output

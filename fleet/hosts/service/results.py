@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from fleet.agent.run_folder import read_json, write_json
+from fleet.agent.run_folder import RunFolder, read_json, write_json
 from fleet.filesets import File, digest_of, write_folder
 from fleet.hosts import pieces
 from fleet.hosts.codec import decode
@@ -18,7 +18,7 @@ def _files(folder: Path) -> dict[str, os.stat_result]:
     found = {}
     for parent, _, names in os.walk(folder):
         for path in (Path(parent, name) for name in names):
-            hidden = path.name.startswith(".") and path.parent == folder / "fleet"
+            hidden = RunFolder(folder).is_private(path)
             with suppress(FileNotFoundError):
                 if not hidden and path.is_file() and not path.is_symlink():
                     found[path.relative_to(folder).as_posix()] = path.stat()

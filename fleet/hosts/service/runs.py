@@ -57,6 +57,17 @@ def kill(session: Session, run_id: str) -> None:
     session.run(run_id).kill()
 
 
+def debugger(
+    session: Session,
+    run_id: str,
+    env: int | None,
+    attempt: int | None,
+    for_gdb: list[str],
+    terminal: bool,
+) -> list[str]:
+    return session.run(run_id).debugger(env, attempt, for_gdb, terminal=terminal)
+
+
 def remove(session: Session, run_id: str, force: bool) -> None:
     folder = session.folder(run_id)
     if any(folder in it.parents for it in all_folders(session.results, only_there=True)):

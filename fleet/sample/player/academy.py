@@ -93,6 +93,8 @@ class Academy:
     def _fill(self, info: Any, report: Report) -> None:
         info.id, info.reward = report.agent.id, report.reward
         info.done, info.max_step_reached = report.done, report.timed_out
+        if report.agent.group and hasattr(info, "group_id"):
+            info.group_id, info.group_reward = report.agent.group, report.reward
         if self._camera:
             side = self._camera.pixels
             shape = [3, side, side] if self._build["image_layout"] == "CHW" else [side, side, 3]

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import argparse
 import ctypes
-import faulthandler
 import os
 import random
 import signal
 import sys
 import time
+import traceback
+from types import FrameType
 
 from .log import Log
 
@@ -26,7 +27,8 @@ class Faults:
         # Mono reports a native fault and then aborts, so the signal that ends it is SIGABRT.
         self._handler = ctypes.CFUNCTYPE(None, ctypes.c_int)(self._report_and_abort)
         self._libc.signal(signal.SIGSEGV, self._handler)
-        faulthandler.register(signal.SIGQUIT, file=sys.stdout)
+        signal.signal(signal.SIGQUIT, _print_stack)
+        self.spoils_rewards = False
 
     def maybe_strike(self, step: int, seed: int | None) -> None:
         options = self._options
@@ -37,16 +39,25 @@ class Faults:
         else:
             due = step > 0 and self._luck.random() < options.fault_chance
         if due:
-            self._log(f"Injecting the fault '{options.fault}' at step {step}")
+            self._log(
+                f"Injecting the fault '{options.fault}' at step {step}, time {time.time():.3f}"
+            )
         if options.fault == "leak" and (due or self._leaked):
             self._leaked.append(b"\x01" * _LEAK_PER_STEP)
         elif due and options.fault == "segfault":
             self.segfault()
+        elif due and options.fault == "abort":
+            os.abort()
+        elif due and options.fault == "nan":
+            self.spoils_rewards = True
         elif due and options.fault == "exit":
             os._exit(1)
         elif due:
-            while True:
-                time.sleep(60)
+            self.freeze()
+
+    def freeze(self) -> None:
+        while True:
+            time.sleep(60)
 
     def segfault(self) -> None:
         self._libc.strlen(None)
@@ -54,5 +65,21 @@ class Faults:
     def _report_and_abort(self, number: int) -> None:
         self._log(f"Caught fatal signal - signo:{number} code:1 errno:0 addr:(nil)")
         print("Got a SIGSEGV while executing native code.", file=sys.stderr, flush=True)
-        faulthandler.dump_traceback(all_threads=False)
+        print(
+            "\tManaged Stacktrace:",
+            *_frames(sys._getframe(1)),
+            sep="\n",
+            file=sys.stderr,
+            flush=True,
+        )
         os.abort()
+
+
+def _print_stack(_number: int, frame: FrameType | None) -> None:
+    print('Full thread dump:\n\n"<unnamed thread>"', *_frames(frame), sep="\n", flush=True)
+
+
+def _frames(innermost: FrameType | None) -> list[str]:
+    """As Mono prints them."""
+    stack = reversed(traceback.extract_stack(innermost))
+    return [f"  at {os.path.basename(it.filename)[:-3].title()}.{it.name} ()" for it in stack]

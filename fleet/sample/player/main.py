@@ -83,6 +83,7 @@ def _play(
     scene = Scene(
         options.agents,
         options.teams,
+        options.groups,
         options.staggered,
         seed,
         gravity=lambda: channels.parameter("gravity", _GRAVITY),
@@ -95,7 +96,13 @@ def _play(
         _spend_time(options)
         if order.command == _RESET:
             log(f"Reset at step {step}")
-        order = academy.report(scene.reset() if order.command == _RESET else scene.step())
+        reports = scene.reset() if order.command == _RESET else scene.step()
+        if faults.spoils_rewards:
+            reports = (report._replace(reward=float("nan")) for report in reports)
+        began = time.time()
+        order = academy.report(reports)
+        if options.log_waits is not None and time.time() - began > options.log_waits:
+            log(f"Waited {time.time() - began:.3f} s from {began:.3f}")
 
 
 def _spend_time(options: argparse.Namespace) -> None:

@@ -13,8 +13,9 @@ _STAGGERED_PHASES = 3
 
 
 class Agent:
-    def __init__(self, number: int, team: int, luck: random.Random) -> None:
+    def __init__(self, number: int, team: int, group: int, luck: random.Random) -> None:
         self.id = number
+        self.group = group
         self.behavior = f"{BEHAVIOR}?team={team}"
         self.platform = Platform(luck)
         self.push: Sequence[float] = (0.0, 0.0)
@@ -31,16 +32,27 @@ class Report(NamedTuple):
 
 class Scene:
     def __init__(
-        self, agents: int, teams: int, staggered: bool, seed: int, gravity: Callable[[], float]
+        self,
+        agents: int,
+        teams: int,
+        groups: bool,
+        staggered: bool,
+        seed: int,
+        gravity: Callable[[], float],
     ) -> None:
         luck = random.Random(seed)
-        # A match is one agent, or two opponents whose episodes end together.
+        # A match is one agent or group, or two opponents. Their episodes end together.
+        size = teams * (2 if groups else 1)
         self._matches = [
-            [Agent(first + team, team, luck) for team in range(teams)]
-            for first in range(0, agents, teams)
+            [
+                Agent(first + it, it % teams, groups * (first + it % teams + 1), luck)
+                for it in range(size)
+            ]
+            for first in range(0, agents, size)
         ]
         self._phases = min(_STAGGERED_PHASES, len(self._matches)) if staggered else 1
         self._gravity = gravity
+        self._teams = teams
         self._tick = 0
 
     def reset(self) -> Iterator[Report]:
@@ -57,7 +69,7 @@ class Scene:
             dropped = any(agent.platform.dropped for agent in match)
             timed_out = not dropped and match[0].platform.steps >= EPISODE_STEPS
             for agent in match:
-                alone = len(match) == 1
+                alone = self._teams == 1
                 reward = -1.0 if agent.platform.dropped else 0.1 if alone else float(dropped)
                 yield Report(agent, reward, dropped or timed_out, timed_out)
             if dropped or timed_out:

@@ -1,0 +1,82 @@
+"""Tells crashes apart, by the first signal and the frames in which it struck."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from dataclasses import dataclass
+
+FRAMES_IN_SIGNATURE = 5
+
+_LINUX_SIGNALS = {4: "SIGILL", 5: "SIGTRAP", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 11: "SIGSEGV"}
+_FIRST_SIGNAL = re.compile(
+    r"Caught fatal signal - signo:(\d{1,2})\b|Got an? (SIG[A-Z]{3,4}) while executing native code"
+)
+# What tops a stack on the way to any abort. Unity's log calls the signal's own frame by the
+# nearest name in libc.
+_ABORTING = re.compile(
+    r"_*(GI_+)?(pthread_kill\w*|raise|gsignal|abort|sigaction|libc_sigaction|funlockfile|killpg"
+    r"|restore_rt|L_unlock_\d+)$"
+)
+_LOGGED_FRAME = re.compile(r"^#\d{1,3} +0x[0-9a-f]+ in (?:\([a-z -]{1,40}\) )?([^\n]{1,200})", re.M)
+_MANAGED_FRAME = re.compile(r"^\s*at ([\w.<>`/+:,\[\]|]{3,200})[ (]", re.M)
+_NOT_THE_GAMES = re.compile(r"<unknown>|(System|Mono|Microsoft|UnityEngine|Grpc|Google)[.:]")
+
+
+@dataclass(frozen=True)
+class Crash:
+    # The first signal, which Mono's handler turns into SIGABRT; or "hang".
+    fault: str
+    # Innermost first. One with no name is its file and offset, as in `libc.so.6+0x1a2b`.
+    native: list[str]
+    # The innermost C# method that is not the runtime's own.
+    method: str | None
+
+    @property
+    def signature(self) -> str:
+        frames = self.native
+        if self.fault == "hang":  # A loop is caught at another instruction each time.
+            frames = [] if self.method else [frame.partition("+0x")[0] for frame in frames]
+        text = ascii((self.fault, frames[:FRAMES_IN_SIGNATURE], self.method))
+        return hashlib.sha256(text.encode()).hexdigest()[:8]
+
+    @property
+    def top_frame(self) -> str | None:
+        top = self.native[0] if self.native else None
+        if self.method and (self.fault == "hang" or top is None or "+0x" in top):
+            return self.method
+        return top
+
+
+def read_crash(ending_signal: str, frames: list[str], logs: str) -> Crash:
+    """`frames` are those below the signal handlers. With no core, the logs' own serve."""
+    first = _FIRST_SIGNAL.search(logs)
+    fault = ending_signal
+    if first:
+        fault = first[2] or _LINUX_SIGNALS.get(int(first[1]), f"signal {first[1]}")
+    report = logs.partition("Managed Stacktrace:")[2]
+    native = frames or logged_frames(logs[first.start() :] if first else "")
+    return Crash(fault, _below_abort(native), _games_method(report))
+
+
+def read_hang(frames: list[str], logs: str) -> Crash:
+    _, mark, dump = logs.rpartition("Full thread dump:")
+    threads = re.split(r'^(?=")', dump.partition("=====")[0] if mark else "", flags=re.M)
+    # Mono lists the main thread without a name, and that is where a game's scripts run.
+    threads.sort(key=lambda thread: not thread.startswith('"<unnamed thread>"'))
+    return Crash("hang", frames, next(filter(None, map(_games_method, threads)), None))
+
+
+def logged_frames(log: str) -> list[str]:
+    names = (name.split(" (")[0].strip() for name in _LOGGED_FRAME.findall(log))
+    return [name for name in names if name != "(Unknown)"][:50]
+
+
+def _below_abort(frames: list[str]) -> list[str]:
+    marks = [index for index, frame in enumerate(frames[:4]) if _ABORTING.match(frame)]
+    return frames[marks[-1] + 1 :] if marks else frames
+
+
+def _games_method(stack: str) -> str | None:
+    methods: list[str] = _MANAGED_FRAME.findall(stack)
+    return next((name for name in methods if not _NOT_THE_GAMES.match(name)), None)

@@ -1,0 +1,28 @@
+"""Writes history.jsonl, from which the report draws its plots."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+from typing import Any
+
+from fleet.agent.run_folder import append_json, now
+
+# The gap between lines grows with the run, so a month's takes only a few thousand.
+_LINES_PER_AGE = 500
+_SHORTEST_GAP = 2.0
+
+
+class History:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._began = self._noted = time.monotonic()
+
+    def note(self, behaviors: list[dict[str, Any]], *, last: bool) -> None:
+        time_now = time.monotonic()
+        gap = max(_SHORTEST_GAP, (time_now - self._began) / _LINES_PER_AGE)
+        if last or time_now - self._noted >= gap:
+            self._noted = time_now
+            for behavior in behaviors:
+                facts = {key: behavior.get(key) for key in ("name", "step", "reward", "elo")}
+                append_json(self._path, {"time": now(), **facts})

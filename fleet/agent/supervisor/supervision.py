@@ -1,0 +1,202 @@
+"""Sees a run through: starts its trainer, again if need be, and records how the run ends."""
+
+from __future__ import annotations
+
+import asyncio
+import shutil
+import signal
+import time
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from fleet.agent import wire
+from fleet.agent.job import EXIT_CODES, NOTICE_OUTCOME, RESUME, SAVE_SECONDS, Job, TrainerStart
+from fleet.agent.publishing import finish_publishing
+from fleet.agent.run_folder import now, read_json
+from fleet.agent.supervisor.attempt import Shared
+from fleet.agent.supervisor.journal import Failure, Journal
+from fleet.agent.supervisor.pool import Pool
+from fleet.agent.supervisor.restarts import back_off
+from fleet.agent.supervisor.store import Store
+from fleet.agent.supervisor.trainer_process import TrainerProcess, lay_out_work
+from fleet.agent.supervisor.wording import trainer_accident, trainer_failure
+
+_TICK_SECONDS = 0.1
+_PROGRESS_SECONDS = 0.5
+_ROOM_SECONDS = 2
+_HELD_UP_SECONDS = 5
+# An engine that shuts down signals all of its containers within this time.
+_SHUTDOWN_SECONDS = 3
+_NOTICE_SECONDS = 45
+
+
+class Supervisor:
+    def __init__(
+        self, job: Job, journal: Journal, signals: list[int], link: Path, work: Path
+    ) -> None:
+        """`signals` grows as they come."""
+        self._run = Shared(job, journal, Store(journal.folder, job.cores_per_signature))
+        self._pool = Pool(self._run)
+        self._run.any_player_ran = bool(self._pool.training)
+        self._signals = signals
+        self._link = link
+        self._work = work
+        self._stopped_at = 0.0
+        self._last_tick = self._last_progress = self._last_room = time.monotonic()
+
+    async def supervise(self, inputs: Path) -> bool:
+        """Returns whether the run is over, and not just suspended until its engine is back."""
+        run, pool, journal = self._run, self._pool, self._run.journal
+        lay_out_work(self._work, run.job, inputs, journal.folder)
+        # Only the wardens' socket is in the shared folder.
+        public, private = self._link / wire.WARDENS_SOCKET, self._work / "trainer.sock"
+        backlog = run.job.num_envs + run.job.spares + 100
+        servers = [
+            await asyncio.start_unix_server(pool.serve_warden, str(public), backlog=backlog),
+            await asyncio.start_unix_server(pool.serve_trainer, str(private), backlog=backlog),
+        ]
+        public.chmod(0o666)
+        state = await self._train(private)
+        run.stopping = True
+        suspended = state == "stopped" and await self._engine_is_shutting_down()
+        await pool.finish(for_good=not suspended)
+        self._write_progress(last=True)
+        self._copy_last_logs()
+        failure = asdict(run.failure) if run.failure and state == "failed" else {}
+        journal.set_state(state, ended=now(), suspended=suspended, **failure)
+        if run.job.notifies and not suspended:
+            await self._await_notice()
+        for server in servers:
+            server.close()
+        return not suspended
+
+    async def _train(self, socket: Path) -> str:
+        """Returns the state in which the run ended."""
+        run, journal = self._run, self._run.journal
+        if journal.was_stopping:
+            return "stopped"
+        accident, out_of_memory = journal.interruption, False
+        while True:
+            if accident and not await self._may_restart(accident, out_of_memory):
+                return "failed" if run.failure else "stopped"
+            finish_publishing(journal.folder)
+            self._pool.expect_new_trainer()
+            start = TrainerStart(
+                supervisor=str(socket),
+                link=str(self._link),
+                run_folder=str(journal.folder.path),
+                again=journal.continued or accident is not None,
+                earlier_players=journal.players_so_far(),
+            )
+            trainer = TrainerProcess(self._work, start, journal.folder.trainer_log)
+            try:
+                lost_worker = await self._watch(trainer)
+            finally:
+                code = trainer.kill()
+            await asyncio.sleep(_TICK_SECONDS)  # For its last reports.
+            if code == 0:
+                return "finished"
+            if run.failure:
+                return "failed"
+            # Before its first step a trainer has nothing to save, so any end counts as a stop.
+            if code == EXIT_CODES["stopped"] or (run.stopping and not trainer.has_trained):
+                return "stopped"
+            out_of_memory = trainer.out_of_memory
+            accident = trainer_accident(code, trainer.last_lines, out_of_memory, lost_worker)
+            if accident is None or run.stopping:
+                run.failure = trainer_failure(code, trainer.last_lines, out_of_memory)
+                return "failed"
+
+    async def _may_restart(self, accident: str, out_of_memory: bool) -> bool:
+        run = self._run
+        in_a_row = run.journal.note_trainer_lost(accident)
+        # Memory that runs out twice on the way to one checkpoint will do so again.
+        if in_a_row > min(run.job.trainer_restarts, 1 if out_of_memory else in_a_row):
+            fix = "Raise --trainer-memory, or lower buffer_size. " if out_of_memory else ""
+            again = f", and has now died {in_a_row} times since its last checkpoint"
+            run.failure = Failure(
+                f"The trainer {accident}{again if in_a_row > 1 else ''}.",
+                (fix or "--trainer-restarts sets how often it is started again. ") + RESUME,
+            )
+        deadline = time.monotonic() + back_off(in_a_row)
+        while time.monotonic() < deadline and not (self._signals or run.failure):
+            await self._tick()
+        self._stopped_at = time.monotonic()
+        return not (self._signals or run.failure)
+
+    async def _watch(self, trainer: TrainerProcess) -> bool:
+        """Until it exits, or must be killed. Returns whether it outlived one of its workers."""
+        run, pool, before = self._run, self._pool, self._pool.training
+        lost_worker = False
+        while trainer.code is None:
+            time_now = time.monotonic()
+            trainer.has_trained = pool.training is not before
+            if (self._signals or run.failure) and not run.stopping:
+                run.stopping, self._stopped_at = True, time_now
+                run.journal.set_state("stopping", suspended=self._signals[:1] == [signal.SIGTERM])
+                trainer.interrupt()
+                pool.stop_workers()
+            if run.stopping and time_now > self._stopped_at + SAVE_SECONDS:
+                cause = f"The trainer did not save within {SAVE_SECONDS} s, and was killed."
+                run.failure = run.failure or Failure(cause, RESUME)
+                break
+            # Workers also die with a trainer that exits, a moment before it is seen to.
+            since_worker_died = time_now - (pool.worker_died_at or time_now)
+            lost_worker = since_worker_died > 0.5
+            if since_worker_died > SAVE_SECONDS:
+                break
+            await self._tick()
+        return lost_worker
+
+    async def _tick(self) -> None:
+        time_now = time.monotonic()
+        if time_now - self._last_tick > _HELD_UP_SECONDS:
+            self._pool.forgive_silence()
+        self._last_tick = time_now
+        self._pool.tick()
+        if time_now - self._last_progress > _PROGRESS_SECONDS:
+            self._last_progress = time_now
+            self._write_progress()
+        if time_now - self._last_room > _ROOM_SECONDS:
+            self._last_room = time_now
+            store = self._run.store
+            for attempt in store.make_room():
+                where = int(attempt.parent.name), int(attempt.name)
+                self._run.journal.event("core_dropped", *where, text=store.short_disk_note)
+        await asyncio.sleep(_TICK_SECONDS)
+
+    async def _engine_is_shutting_down(self) -> bool:
+        """`docker stop` and a shutdown send the same signal, but a shutdown sends it to all."""
+        if set(self._signals) != {signal.SIGTERM}:
+            return False
+        await asyncio.sleep(self._stopped_at + _SHUTDOWN_SECONDS - time.monotonic())
+        return self._pool.signalled_at > self._stopped_at - _SHUTDOWN_SECONDS
+
+    async def _await_notice(self) -> None:
+        """The notifier is removed with the run's other containers, once this one has exited."""
+        deadline = time.monotonic() + _NOTICE_SECONDS
+        while not (self._link / NOTICE_OUTCOME).exists() and time.monotonic() < deadline:
+            await asyncio.sleep(_TICK_SECONDS)
+        problem = read_json(self._link / NOTICE_OUTCOME).get("problem", "the notifier is gone")
+        self._run.journal.event("notice_failed" if problem else "notice_sent", text=problem)
+
+    def _write_progress(self, *, last: bool = False) -> None:
+        pool, journal = self._pool, self._run.journal
+        journal.progress(
+            **pool.training,
+            envs=[slot.summary() for slot in pool.slots],
+            spares=len(pool.spares),
+            crashes=self._run.store.groups,
+        )
+        journal.history.note(pool.training.get("behaviors", []), last=last)
+
+    def _copy_last_logs(self) -> None:
+        """To where mlagents-learn leaves them, in the releases that have that folder."""
+        for slot in self._pool.slots:
+            if slot.latest is not None:
+                with suppress(OSError):
+                    shutil.copyfile(
+                        slot.latest.evidence.folder / "Player.log",
+                        self._run.journal.folder.path / "run_logs" / f"Player-{slot.env}.log",
+                    )

@@ -1,0 +1,142 @@
+"""The checkpoint from which a run resumes: every model, the lessons and self-play, as one."""
+
+from __future__ import annotations
+
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from fleet.agent.job import Job, TrainerStart
+from fleet.agent.publishing import publishing
+from fleet.agent.run_folder import RunFolder, read_json, write_json
+from fleet.agent.trainer import self_play
+from fleet.agent.trainer.models import TensorFlowModel, TorchModel, model_of
+from fleet.agent.trainer.progress import Progress
+from fleet.agent.trainer.threads import TrainerThreads
+
+
+class Checkpoints:
+    def __init__(self, job: Job, start: TrainerStart, progress: Progress) -> None:
+        self.threads = TrainerThreads()
+        self._job = job
+        self._again = start.again
+        self._progress = progress
+        self._folder = RunFolder(Path(start.run_folder).resolve())
+        state = read_json(self._folder.resume_state)
+        # After --force, what lies in the folder is an earlier training's until this one saves.
+        self.resuming = job.resume or state.get("launch") == job.launch
+        self._state = state if self.resuming else {}
+        self._state.setdefault("behaviors", {})
+        self._models: dict[str, TorchModel | TensorFlowModel] = {}
+        self._resumed: set[str] = set()
+        # Only a trainer that has loaded its model may overwrite it.
+        self._ready: dict[str, Any] = {}
+        self._due_at = time.monotonic() + job.checkpoint_seconds
+
+    def ask(self) -> None:
+        """For one as soon as the trainers are between updates."""
+        self._due_at = 0.0
+
+    def prepare(self, name: str, trainer: Any) -> None:
+        """Each behaviour resumes if it has a checkpoint, and otherwise starts as it first would."""
+        model = self._models[name] = model_of(trainer)
+        is_ours = self._job.resume or name in self._state["behaviors"]
+        if is_ours and (model.folder / model.CHECKPOINT).is_file():
+            self._resumed.add(name)
+        model.set_resuming(name in self._resumed)
+        if model.saves_replay_buffer:
+            model.learner.save_replay_buffer = self.ask
+
+    def restore_lessons(self, controller: Any) -> None:
+        """Before 0.18, stock keeps no record of them."""
+        if self._again or not any(word.startswith("--lesson=") for word in self._job.arguments):
+            for name, curriculum in _curricula(controller).items():
+                curriculum.lesson_num = self._state.get("lessons", {}).get(
+                    name, curriculum.lesson_num
+                )
+
+    def welcome(self, trainers: dict[str, Any]) -> None:
+        """Takes in the trainers that have just been given their policies."""
+        for name in trainers.keys() - self._ready.keys():
+            trainer = self._ready[name] = trainers[name]
+            if name in self._resumed or self._again:
+                lost = self._restore(name, trainer) if name in self._resumed else []
+                step = int(trainer.get_step)
+                self._progress.event("training_resumed", behavior=name, step=step, lost=lost)
+
+    def save_if_due(self, controller: Any) -> None:
+        if time.monotonic() >= self._due_at:
+            try:
+                self.save(controller)
+            except OSError as error:
+                self._progress.event("checkpoint_failed", text=str(error.strerror or error))
+
+    def save(self, controller: Any) -> None:
+        try:
+            if self._ready and controller.train_model:
+                with self.threads.held():
+                    self._publish(controller)
+        finally:
+            self._due_at = time.monotonic() + self._job.checkpoint_seconds
+
+    def _publish(self, controller: Any) -> None:
+        if not all(self._models[name].is_finite() for name in self._ready):
+            self._progress.event("checkpoint_failed", text="the model holds NaN")
+            return
+        behaviors = dict(self._state["behaviors"])
+        with publishing(self._folder) as path:
+            draft = RunFolder(path)
+            for name, trainer in self._ready.items():
+                behaviors[name] = self._write(name, trainer, draft)
+            lessons = {name: it.lesson_num for name, it in _curricula(controller).items()}
+            state = {"launch": self._job.launch, "behaviors": behaviors, "lessons": lessons}
+            draft.resume_state.parent.mkdir(parents=True, exist_ok=True)
+            write_json(draft.resume_state, state)
+            _write_status(self._ready, path / "run_logs")
+        self._state = state
+        steps = {name: behavior["step"] for name, behavior in behaviors.items()}
+        self._progress.event("checkpoint_saved", steps=steps)
+
+    def _write(self, name: str, trainer: Any, draft: RunFolder) -> dict[str, Any]:
+        model = self._models[name]
+        folder = draft.path / model.folder.resolve().relative_to(self._folder.path)
+        folder.mkdir(parents=True, exist_ok=True)
+        model.write(folder)
+        model.write_replay_buffer(folder)
+        entry: dict[str, Any] = {"step": int(trainer.get_step)}
+        if self_play.is_self_play(trainer):
+            entry["self_play"] = self_play.save(trainer, draft.opponents(name))
+        return entry
+
+    def _restore(self, name: str, trainer: Any) -> list[str]:
+        """Returns what could not be."""
+        lost = ["its replay buffer"] if self._models[name].saves_replay_buffer is False else []
+        if self_play.is_self_play(trainer):
+            saved = self._state["behaviors"].get(name, {})
+            # The steps differ if mlagents-learn itself has trained on since.
+            if "self_play" not in saved or saved["step"] != trainer.get_step:
+                lost.append("its past opponents and their ELOs")
+            else:
+                with self.threads.held():
+                    weights = self._folder.opponents(name)
+                    if not self_play.restore(trainer, saved["self_play"], weights):
+                        lost.append("its past opponents")
+        return lost
+
+
+def _curricula(controller: Any) -> dict[str, Any]:
+    lessons = getattr(controller, "meta_curriculum", None)
+    return dict(lessons.brains_to_curricula) if lessons else {}
+
+
+def _write_status(trainers: dict[str, Any], run_logs: Path) -> None:
+    """Stock's own record of the lessons and the ELO, in the releases that have one."""
+    module = sys.modules.get("mlagents.trainers.training_status")
+    if module is not None:
+        status, elo = module.GlobalTrainingStatus, getattr(module.StatusType, "ELO", None)
+        for name, trainer in trainers.items():
+            if elo and self_play.is_self_play(trainer):
+                status.set_parameter_state(name, elo, trainer.current_elo)
+        run_logs.mkdir(exist_ok=True)
+        status.save_state(str(run_logs / "training_status.json"))

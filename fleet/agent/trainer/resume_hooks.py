@@ -1,0 +1,86 @@
+"""The run-time changes to ML-Agents that let a run survive the death of its trainer."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any
+
+from mlagents.trainers import learn
+from mlagents.trainers.trainer_controller import TrainerController
+
+from fleet.agent.job import Job
+from fleet.agent.trainer.checkpoints import Checkpoints
+from fleet.agent.trainer.models import TorchModel
+
+
+def install(job: Job, checkpoints: Checkpoints) -> None:
+    if checkpoints.resuming and not job.resume:
+        _resume_unasked()
+    _follow_trainers(checkpoints)
+    _divert_saves(checkpoints)
+
+
+def _resume_unasked() -> None:
+    run_training = learn.run_training
+
+    def resumed_training(seed: int, options: Any, *more: Any) -> None:
+        settings = getattr(options, "checkpoint_settings", None)
+        if settings is None:  # 0.16
+            options = options._replace(resume=True)
+        else:
+            settings.resume = True
+            # Stock skips this when resuming, but a behaviour that was never saved needs it.
+            if hasattr(learn, "setup_init_path") and settings.maybe_init_path:
+                learn.setup_init_path(options.behaviors, settings.maybe_init_path)
+        run_training(seed, options, *more)
+
+    learn.run_training = resumed_training
+
+
+def _follow_trainers(checkpoints: Checkpoints) -> None:
+    generate = learn.TrainerFactory.generate
+    create = TrainerController._create_trainers_and_managers
+
+    def prepared_generate(factory: Any, name: str) -> Any:
+        trainer = generate(factory, name)
+        checkpoints.prepare(name, trainer)
+        if trainer.threaded:
+            checkpoints.threads.watch(trainer)
+        return trainer
+
+    def welcoming_create(controller: Any, manager: Any, behavior_ids: set[str]) -> None:
+        create(controller, manager, behavior_ids)
+        if behavior_ids:
+            checkpoints.welcome(controller.trainers)
+
+    learn.TrainerFactory.generate = prepared_generate
+    TrainerController._create_trainers_and_managers = welcoming_create
+
+
+def _divert_saves(checkpoints: Checkpoints) -> None:
+    """Stock overwrites checkpoint.pt and the status in place, and each at its own time."""
+    torch = sys.modules.get("torch")
+    if torch is not None:
+        save = torch.save
+
+        def whole_save(content: Any, target: Any, *more: Any, **named: Any) -> None:
+            if not isinstance(target, str):
+                save(content, target, *more, **named)
+            elif os.path.basename(target) == TorchModel.CHECKPOINT:
+                checkpoints.ask()
+            else:
+                save(content, f"{target}.part", *more, **named)
+                os.replace(f"{target}.part", target)
+
+        torch.save = whole_save  # type: ignore[attr-defined]
+    elif hasattr(TrainerController, "_save_model"):
+        save_model = TrainerController._save_model
+
+        def followed_save(controller: Any) -> None:
+            save_model(controller)
+            checkpoints.ask()
+
+        TrainerController._save_model = followed_save
+    if hasattr(learn, "write_training_status"):
+        learn.write_training_status = lambda _: None  # The last checkpoint has just written it.

@@ -1,0 +1,76 @@
+"""The run-time changes to ML-Agents that keep one worker from holding up the rest."""
+
+from __future__ import annotations
+
+import time
+from functools import partial
+from types import SimpleNamespace
+from typing import Any, Callable
+
+from mlagents.trainers import subprocess_env_manager
+from mlagents.trainers.subprocess_env_manager import SubprocessEnvManager
+from mlagents_envs.exception import UnityEnvironmentException
+
+from fleet.agent.trainer.environment import LinkedEnvironment
+
+
+def install(while_waiting: Callable[[], None]) -> None:
+    _block_on_step_queue(while_waiting)
+    _call_workers_back()
+    _ask_a_worker_that_knows()
+
+
+def _block_on_step_queue(while_waiting: Callable[[], None]) -> None:
+    """Stock polls the queue in a tight loop, which takes a core from the players."""
+    step = SubprocessEnvManager._step
+    next_check = 0.0
+    found_dead: set[int] = set()
+
+    def check_workers(manager: Any) -> None:
+        # Stock would wait for ever. Twice, since a worker's last word may still be queued.
+        nonlocal next_check, found_dead
+        if time.monotonic() > next_check:
+            dead = {id(w.process) for w in manager.env_workers if not w.process.is_alive()}
+            if dead & found_dead:
+                raise UnityEnvironmentException("One of the trainer's worker processes died.")
+            next_check, found_dead = time.monotonic() + 1, dead
+
+    def blocking_step(manager: Any) -> Any:
+        manager._queue_steps()
+        check_workers(manager)
+        while not manager.step_queue._reader.poll(0.2):
+            while_waiting()
+            check_workers(manager)
+        return step(manager)
+
+    SubprocessEnvManager._step = blocking_step
+
+
+def _call_workers_back() -> None:
+    """A worker that is mid-step learns from its pipe that the trainer wants it."""
+    worker, reset = subprocess_env_manager.worker, SubprocessEnvManager._reset_env
+
+    def attentive_worker(pipe: Any, *arguments: Any) -> None:
+        LinkedEnvironment.requests = pipe.fileno()
+        worker(pipe, *arguments)
+
+    def announced_reset(manager: Any, *arguments: Any, **named: Any) -> Any:
+        for busy in (it for it in manager.env_workers if it.waiting):
+            busy.send(None)  # No such command exists, so it is read and passed over.
+        return reset(manager, *arguments, **named)
+
+    subprocess_env_manager.worker = attentive_worker
+    SubprocessEnvManager._reset_env = announced_reset
+
+
+def _ask_a_worker_that_knows() -> None:
+    """Older releases ask only the first worker for the behaviours, and it may have no player."""
+
+    def ask(stock: Callable[[Any], Any], manager: Any) -> Any:
+        knowing = [it for it in manager.env_workers if it.previous_step.current_all_step_result]
+        return stock(SimpleNamespace(env_workers=knowing or manager.env_workers))
+
+    for name in ("external_brains", "training_behaviors"):
+        if name in vars(SubprocessEnvManager):
+            stock = vars(SubprocessEnvManager)[name].fget
+            setattr(SubprocessEnvManager, name, property(partial(ask, stock)))

@@ -1,0 +1,28 @@
+import signal
+import subprocess
+import sys
+
+from fleet.cli.output import Output, print_json
+from fleet.cli.parser import Parser
+from fleet.cli.run_arguments import Runs, add_run_arguments
+from fleet.hosts.pool import Connections
+
+
+def main(parser: Parser, words: list[str]) -> int:
+    add_run_arguments(parser)
+    parser.usage = "%(prog)s RUN [--env I [--attempt A]] [OPTIONS] [-- GDB ARGUMENTS]"
+    parser.add_argument("--env", type=int, metavar="I", help="which environment's core")
+    parser.add_argument("--attempt", type=int, metavar="A", help="which attempt's (the latest)")
+    split = words.index("--") if "--" in words else len(words)
+    given, output = parser.parse_args(words[:split]), Output()
+    if given.env is None and given.attempt is not None:
+        parser.error("--attempt needs --env")
+    terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    with Connections(output) as connections:
+        run = Runs(given, connections).named(given.run_id, on_its_host=True)
+        command = run.debugger(given.env, given.attempt, words[split + 1 :], terminal=terminal)
+    if given.json:
+        print_json({"command": command})
+        return 0
+    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for gdb.
+    return subprocess.call(command)

@@ -1,0 +1,25 @@
+import webbrowser
+from pathlib import Path
+
+from fleet.cli.output import Output, plain, print_json
+from fleet.cli.parser import Parser
+from fleet.cli.run_arguments import Runs, add_run_arguments
+from fleet.hosts.pool import Connections
+from fleet.report.page import write_report
+
+
+def main(parser: Parser, words: list[str]) -> int:
+    add_run_arguments(parser)
+    parser.add_argument("--out", metavar="FILE", type=Path, help="in place of fleet/report.html")
+    parser.add_argument("--open", action="store_true", help="show it in the browser")
+    given, output = parser.parse_args(words), Output()
+    with Connections(output) as connections:
+        status, _ = Runs(given, connections).named(given.run_id).collect()
+    path = write_report(status, given.out).absolute()
+    if given.json:
+        print_json({"path": str(path)})
+    else:
+        print(plain(path))
+    if given.open:
+        webbrowser.open(path.as_uri())
+    return 0

@@ -1,0 +1,1 @@
+"""One HTML page that tells what happened in a run."""

@@ -1,0 +1,75 @@
+"""Writes the report. It needs no network and runs no script, and all text in it is escaped."""
+
+import re
+import shlex
+from pathlib import Path
+
+import jinja2
+
+from fleet.agent.run_folder import RunFolder
+from fleet.errors import InputError
+from fleet.report import plots
+from fleet.report.story import Story
+from fleet.runs.ownership import give_to_user
+from fleet.runs.status import Status
+from fleet.runs.telling import crash_summary, event_line
+
+_MOST_EVENTS = 200
+_MOST_GROUPS = 30
+# A player's loss shows in the timeline and in its group.
+_LISTED_ELSEWHERE = ("player_lost", "evidence_kept")
+
+
+def write_report(status: Status, target: Path | None = None) -> Path:
+    target = target or RunFolder(Path(status.folder)).report
+    try:
+        page = _page(status)
+    except (LookupError, TypeError, ValueError, AttributeError, jinja2.UndefinedError):
+        raise InputError(
+            f"The records in {Path(status.folder, 'fleet')} are damaged or incomplete.",
+            "Collect the run again, or read its logs there.",
+        ) from None
+    target.write_text(page, encoding="utf-8", errors="replace", newline="\n")
+    give_to_user(target)
+    return target
+
+
+def _page(status: Status) -> str:
+    story = Story(status)
+    curves = [
+        plots.plot("Mean reward", story.by_step("reward")),
+        plots.plot("ELO", story.by_step("elo")),
+        plots.plot("Steps a second", story.speeds(), over_time=True),
+    ]
+    told = [
+        (event["at"], text)
+        for event in story.events
+        if event["kind"] not in _LISTED_ELSEWHERE and (text := event_line(event))
+    ]
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"duration": plots.duration, "lines": _lines, "quoted": shlex.quote}
+    return environment.get_template("page.html.j2").render(
+        status=status,
+        record=status.record,
+        story=story,
+        summary=crash_summary(status.crashes),
+        losses=story.losses()[:_MOST_GROUPS],
+        plots=[plot for plot in curves if plot],
+        frame=plots,
+        ticks=plots.time_ticks(story.seconds),
+        told=told[-_MOST_EVENTS:],
+    )
+
+
+def _lines(lines: list[str]) -> str:
+    """Without colour codes, and the characters that HTML forbids or that reorder text."""
+    text = "\n".join(line[:400] for line in lines)
+    return re.sub(
+        r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", "", text
+    )

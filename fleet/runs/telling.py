@@ -1,0 +1,48 @@
+"""Puts a run's events and crashes into words, for the terminal and the report alike."""
+
+from typing import Any
+
+_PLAIN_EVENTS = {
+    "trainer_lost": "The trainer {text}.",
+    "checkpoint_failed": "No checkpoint was saved: {text}. The last one stands.",
+    "core_dropped": "The core in fleet/envs/{env}/{attempt} was dropped: {text}.",
+    "notice_failed": "The webhook was not told: {text}.",
+    "player_lost": "The player of environment {env} {text}. Its logs: fleet/envs/{env}/{attempt}.",
+}
+_WARDEN_EVENTS = {
+    "warden_lost": "{} has lost its warden.",
+    "warden_missing": "{} has no warden. The run goes on without it.",
+    "warden_returned": "{} has its warden back.",
+}
+
+
+def event_line(event: dict[str, Any]) -> str | None:
+    """None for an event that is not worth an interruption."""
+    kind = event["kind"]
+    if kind in _PLAIN_EVENTS:
+        return _PLAIN_EVENTS[kind].format_map(event)
+    if kind in _WARDEN_EVENTS:
+        owner = "A spare" if event["env"] is None else f"Environment {event['env']}"
+        return _WARDEN_EVENTS[kind].format(owner)
+    if kind == "training_resumed":
+        lost = f", without {' or '.join(event['lost'])}" if event["lost"] else ""
+        return f"{event['behavior']} goes on from step {event['step']:,}{lost}."
+    if kind == "evidence_kept" and event["signature"]:
+        frame = f" in {event['top_frame']}" if event["top_frame"] else ""
+        core = (
+            "A core was kept" if event["core"] else f"No core: {event['core_note'] or 'none came'}"
+        )
+        return f"Environment {event['env']}: {event['fault']}{frame}. {core}."
+    return None
+
+
+def crash_summary(groups: list[dict[str, Any]]) -> str | None:
+    """Such as `14 crashes, 1 signature, top frame X`."""
+    parts = []
+    for one, many, is_hang in (("crash", "crashes", False), ("hang", "hangs", True)):
+        own = [group for group in groups if (group["fault"] == "hang") == is_hang]
+        if count := sum(group["count"] for group in own):
+            signatures = f"{len(own)} signature{'s' * (len(own) > 1)}"
+            top = own[0]["top_frame"] or "unknown"
+            parts.append(f"{count} {many if count > 1 else one}, {signatures}, top frame {top}")
+    return "; ".join(parts) or None
