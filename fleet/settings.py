@@ -32,6 +32,9 @@ class Settings:
     env: str | None = _setting(
         None, read.line, "Builds/Linux", "the Linux build", file_only=True, is_path=True
     )
+    player: str | None = _setting(
+        None, read.line, "Game", "which player to take, where the build holds several"
+    )
     results_dir: str | None = _setting(
         None, read.line, "results", "where run folders go", file_only=True, is_path=True
     )
@@ -41,6 +44,9 @@ class Settings:
     release: str | None = _setting(
         None, read.line, "release_22", "release_22, 1.1.0 or unity:3.0.0; else read from the build"
     )
+    allow_mismatch: bool = _setting(
+        False, read.switch, "false", "try a build and a trainer that are known not to work together"
+    )
     runtime: str = _setting(
         "auto", read.one_of("auto", "docker", "process"), "auto", "auto, docker or process"
     )
@@ -48,7 +54,7 @@ class Settings:
         "auto",
         read.one_of("auto", "none", "xvfb", "gpu"),
         "auto",
-        "none; for cameras, xvfb or gpu; or auto: xvfb unless --no-graphics",
+        "none; for cameras, xvfb or gpu; or auto: as the build needs",
     )
     variant: str = _setting(
         "auto",

@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from fleet.builds.urls import is_url
 from fleet.errors import InputError
 from fleet.hosts.address import Host, checked_name
 from fleet.quantities import MOST_ENVS, address, line, whole_number
@@ -63,7 +64,7 @@ def _values(entries: Entries, known: dict[str, About], path: Path) -> dict[str, 
             raise InputError(f"{where} is not a setting of Fleet's.", _suggestion(name, known))
         if node.tag != _NULL:
             values[name] = converted(known[name].convert, _text(where, node), where)
-            if known[name].is_path:
+            if known[name].is_path and not is_url(values[name]):
                 written = os.path.expanduser(values[name].replace("\\", "/"))
                 values[name] = str(path.parent / written)
     return values

@@ -22,8 +22,11 @@ _MARKS = [
 
 
 def read_mapping(path: Path, what: str) -> dict[Any, Any]:
-    """The file's values, typed as mlagents-learn would type them."""
-    node = read_nodes(path, what)
+    return values_of(read_nodes(path, what), path)
+
+
+def values_of(node: yaml.MappingNode | None, path: Path) -> dict[Any, Any]:
+    """Typed as mlagents-learn would type them."""
     try:
         return dict(yaml.SafeLoader("").construct_document(node)) if node else {}
     except (yaml.YAMLError, ValueError, TypeError, LookupError, AttributeError) as error:

@@ -11,7 +11,7 @@ KITS = {
     # Everything that fleet/hosts/service imports.
     "service": [
         *("docker>=7.2", "filelock", "jinja2", "platformdirs", "psutil", "pyyaml", "requests"),
-        "zstandard",
+        *("ahocorasick-rs", "zstandard"),
     ],
     # What installs a lock for the process runtime.
     "installer": [f"py-rattler=={importlib.metadata.version('py-rattler')}"],

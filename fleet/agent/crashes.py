@@ -19,6 +19,7 @@ _ABORTING = re.compile(
     r"|restore_rt|L_unlock_\d+)$"
 )
 _LOGGED_FRAME = re.compile(r"^#\d{1,3} +0x[0-9a-f]+ in (?:\([a-z -]{1,40}\) )?([^\n]{1,200})", re.M)
+_MONO_FRAME = re.compile(r"^\t(0x[0-9a-f]{1,16}) - (?:[^\n]*/)?([^\n/]{1,200}) : (\S{1,200})", re.M)
 _MANAGED_FRAME = re.compile(r"^\s*at ([\w.<>`/+:,\[\]|]{3,200})[ (]", re.M)
 _NOT_THE_GAMES = re.compile(r"<unknown>|(System|Mono|Microsoft|UnityEngine|Grpc|Google)[.:]")
 
@@ -67,7 +68,22 @@ def read_hang(frames: list[str], logs: str) -> Crash:
     return Crash("hang", frames, next(filter(None, map(_games_method, threads)), None))
 
 
+def struck_at(logs: str) -> int | None:
+    """The address of the instruction that faulted, as Mono reports it."""
+    found = re.search(r"native instruction pointer \((0x[0-9a-f]{1,16})\)", logs)
+    return int(found[1], 16) if found else None
+
+
 def logged_frames(log: str) -> list[str]:
+    """From Mono's report, or else Unity's."""
+    monos, fault = _MONO_FRAME.findall(log), struck_at(log)
+    for index, (address, _, _) in enumerate(monos):
+        if int(address, 16) == fault:
+            # Libraries are loaded at whole pages, so the last three digits hold.
+            return [
+                f"{library}+0x{at[-3:]}" if name == "(null)" else name
+                for at, library, name in monos[index : index + 50]
+            ]
     names = (name.split(" (")[0].strip() for name in _LOGGED_FRAME.findall(log))
     return [name for name in names if name != "(Unknown)"][:50]
 

@@ -21,6 +21,7 @@ from pathlib import Path
 
 from fleet.agent import wire
 from fleet.agent.job import START_AGAIN
+from fleet.agent.processes import allow_many_files
 
 _SOCKET_NAME = re.compile(rb"(wardens|worker-\d{1,5})\.sock\n")
 _DIAL_SECONDS = 10
@@ -162,6 +163,7 @@ def main() -> None:
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, leave)
+    allow_many_files()
     gateway = Gateway(given.link, given.keys)
     if given.dial:
         asyncio.run(gateway.dial(given.dial, given.port, given.envs, given.patience))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import os
+import resource
 import signal
 import subprocess
 import threading
@@ -15,6 +16,7 @@ from typing import Any
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
+_MANY_FILES = 1 << 16
 _helpers: set[int] = set()
 _changing_helpers = threading.Lock()
 
@@ -35,6 +37,13 @@ def adopt_orphans() -> None:
 def set_limit(pid: int, kind: int, soft: int, hard: int) -> None:
     """conda-forge's Pythons lack `resource.prlimit`."""
     ctypes.CDLL(None).prlimit(pid, kind, (ctypes.c_int64 * 2)(soft, hard), None)
+
+
+def allow_many_files() -> None:
+    """A trainer takes several for each environment, and the usual limit is 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(OSError, ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _MANY_FILES)), hard))
 
 
 def offer_to_oom_killer(pid: int, eagerness: int) -> None:

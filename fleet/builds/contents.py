@@ -7,16 +7,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fleet.agent.job import EMPTY_FOLDER_MARK
+from fleet.builds.locating import Player, is_data_folder
 from fleet.errors import InputError
 from fleet.filesets import File, FileSet
 
 MOST_FILES = 100_000
 MOST_BYTES = 50 << 30
 DEEPEST = 40
+GRPC_LIBRARY = "libgrpc_csharp_ext.x64.so"
+_LFS_POINTER = b"version https://git-lfs"
 
 # What earlier runs wrote would change the image's hash, and fleet.yaml may hold a secret.
 _LEFT_OUT = re.compile(
-    r"(^|/)(\.git|__pycache__|ML-Agents/Timers|mono_crash\.[^/]*|\.DS_Store)$|^fleet\.yaml$"
+    r"(^|/)(\.git|__pycache__|__MACOSX|\._[^/]*|Thumbs\.db|ML-Agents/Timers|mono_crash\.[^/]*|\.DS_Store)$|^fleet\.yaml$"
 )
 _NOT_TO_SHIP = re.compile(r"(_DoNotShip|_ButDontShipItWithYourGame)/")
 # Each marks a folder that may lie beside a player without being part of it.
@@ -33,6 +36,8 @@ class BuildContents:
     files: FileSet
     # The *.debug files. They are large, so they lie beside the image and not in it.
     symbols: FileSet = field(default_factory=dict)
+    # Files that the player needs, and that Git LFS has not filled in.
+    lfs_pointers: list[str] = field(default_factory=list)
 
     @property
     def engine(self) -> FileSet:
@@ -43,28 +48,54 @@ class BuildContents:
         return {name: file for name, file in self.files.items() if not _ENGINE.search(name)}
 
 
-def read_contents(executable: Path, without: Collection[Path] = ()) -> BuildContents:
-    """Takes the executable's whole folder. Links are followed, since their targets stay behind."""
-    root = executable.parent
-    files, symbols = {}, {}
+def read_contents(player: Player, without: Collection[Path] = ()) -> BuildContents:
+    """Takes the player's whole folder, mended. Links are followed, since their targets stay behind.
+
+    File modes are ignored, since a zip or a copy from Windows has lost them.
+    """
+    root, executable = player.folder, player.executable
+    files, symbols, pointers = {}, {}, []
     total = 0
-    for path in _walk(root, root, {path.resolve() for path in without}, ()):
+    for path in _walk(
+        root, root, {path.resolve() for path in [*without, *_neighbours(player)]}, ()
+    ):
         name = path.relative_to(root).as_posix()
         if path.suffix == ".debug" and path.is_file() and path != executable:
             symbols[name] = File(path)
+        elif _NOT_TO_SHIP.search(f"{name}/"):
             continue
-        if _NOT_TO_SHIP.search(f"{name}/"):
-            continue
-        if path.is_dir():
+        elif path.is_dir():
             files[f"{name}/{EMPTY_FOLDER_MARK}"] = File(b"")
-            continue
-        status = path.stat()
-        total += status.st_size
-        runs = path == executable or bool(status.st_mode & 0o100)
-        files[name] = File(path, executable=runs)
+        else:
+            total += path.stat().st_size
+            with File(path).open() as content:
+                start = content.read(len(_LFS_POINTER))
+            files[name] = File(path, path == executable or start.startswith((b"#!", b"\x7fELF")))
+            is_needed = path == executable or player.data in path.parents or ".so" in path.suffixes
+            if start == _LFS_POINTER and is_needed:
+                pointers.append(name)
         if len(files) > MOST_FILES or total > MOST_BYTES:
             raise _too_big(root, f"{MOST_FILES:,} files or {MOST_BYTES >> 30} GiB")
-    return BuildContents(executable.name, files, symbols)
+    # The player does not look for it in the folder where some versions of Unity put it.
+    if stranded := files.get(f"{player.data.name}/Plugins/AnyCPU/{GRPC_LIBRARY}"):
+        files.setdefault(f"{player.data.name}/Managed/{GRPC_LIBRARY}", stranded)
+    pointers.sort(key=lambda name: name != executable.name)
+    return BuildContents(executable.name, files, symbols, pointers)
+
+
+def _neighbours(player: Player) -> list[Path]:
+    """The data of other players in the same folder, or in one below it."""
+    found = (
+        [*player.folder.glob("*_Data"), *player.folder.glob("*/*_Data")]
+        if player.data.is_dir()
+        else []
+    )
+    others = [path for path in found if path != player.data and is_data_folder(path)]
+    return [
+        path if path.parent == player.folder else path.parent
+        for path in others
+        if path.parent != player.data
+    ]
 
 
 def _walk(root: Path, folder: Path, without: set[Path], above: tuple[Path, ...]) -> Iterator[Path]:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from fleet.checks.findings import Finding
 from fleet.runs.status import Status
 from fleet.runs.telling import crash_summary
 
@@ -49,8 +50,26 @@ def cause_lines(status: Status) -> list[str]:
     record = status.record
     if not record.get("cause"):
         return []
-    excerpt = [f"  {line[:300]}" for line in record.get("excerpt", [])]
-    return [record["cause"], *excerpt, record.get("fix") or ""]
+    found = record.get("diagnosis")
+    is_known = found and found["cause"] != "unknown"
+    excerpt = [] if is_known else [f"  {line[:300]}" for line in record.get("excerpt", [])]
+    lines = [record["cause"], *excerpt, record.get("fix") or ""]
+    return [*lines, "", *diagnosis_lines(found)] if found else lines
+
+
+def finding_lines(finding: Finding) -> list[str]:
+    return [f"{finding.severity.capitalize()}: {finding.cause}", f"  Fix: {finding.fix}"]
+
+
+def diagnosis_lines(found: dict[str, Any]) -> list[str]:
+    lines = [f"Cause: {found['cause']}", found["explanation"]]
+    lines += [f"  {it['file']}:{it['line']}: {it['text']}" for it in found["evidence"]]
+    lines.append(f"Fix: {found['fix']}")
+    if found["harmless"]:
+        lines += ["", "Harmless, though it may not look it:"]
+    for it in found["harmless"]:
+        lines += [f"  {it['file']}:{it['line']}: {it['text'][:100]}", f"    {it['why']}"]
+    return lines
 
 
 def _behavior_line(behavior: dict[str, Any], active: bool) -> str:

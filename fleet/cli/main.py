@@ -15,6 +15,8 @@ VERBS = {
     "demo": "Train the sample, a stand-in for a Unity build",
     "sample": "Write the sample build",
     "init": "Write a fleet.yaml",
+    "inspect": "Read a Unity build without running it",
+    "check": "Look for all that would doom a run; takes the arguments of train",
     "train": "Train a build; takes every mlagents-learn argument",
     "provision": "Install Docker, NVIDIA's software and core capture on hosts",
     "push": "Send a build to hosts, and ready its images there",
@@ -24,6 +26,7 @@ VERBS = {
     "stop": "Stop a run, saving a checkpoint and the model",
     "collect": "Bring a run's results from its host, or copy them",
     "report": "Write one HTML page on what happened in a run",
+    "diagnose": "Name the cause of a failure, from a run's folder or any logs",
     "debug": "Open a player's core in gdb",
     "rm": "Remove a run from its host and forget it; results here stay",
     "prune": "Free the disk of unused images and caches",
@@ -79,10 +82,14 @@ def _explained(error: OSError) -> FleetError:
     )
 
 
-def _report(error: FleetError, words: list[str]) -> int:
+def _report(failure: FleetError, words: list[str]) -> int:
+    from fleet.checks.findings import Refusal, error
     from fleet.cli.output import Output, print_json
 
-    Output().error(error.cause, error.fix)
+    findings = failure.findings if isinstance(failure, Refusal) else []
+    for finding in findings or [error("", failure.cause, failure.fix)]:
+        Output().finding(finding)
     if "--json" in words:
-        print_json({"error": error.cause, "fix": error.fix, "exit_code": error.exit_code})
-    return error.exit_code
+        document = {"error": failure.cause, "fix": failure.fix, "exit_code": failure.exit_code}
+        print_json(document | {"findings": list(map(vars, findings))})
+    return failure.exit_code

@@ -13,6 +13,8 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
+from fleet.checks.findings import Finding
+
 # Without a terminal, a slow step shows a line of its output this often.
 _DETAIL_SECONDS = 10
 
@@ -81,9 +83,10 @@ class Output:
     def warn(self, text: str) -> None:
         self.note(f"Warning: {text}", "yellow")
 
-    def error(self, cause: str, fix: str) -> None:
-        self.note(f"Error: {cause}", "red")
-        self.note(fix)
+    def finding(self, finding: Finding) -> None:
+        colour = {"error": "red", "warning": "yellow"}.get(finding.severity, "")
+        self.note(f"{finding.severity.capitalize()}: {finding.cause}", colour)
+        self.note(finding.fix)
 
     @contextmanager
     def step(self, title: str) -> Iterator[None]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from fleet.checks.findings import Finding, refuse_errors
 from fleet.cli.output import Output
 from fleet.hosts.pool import Connections
 from fleet.hosts.remote_start import Hosts
@@ -27,5 +28,11 @@ def announce(plans: Sequence[Plan], output: Output) -> None:
             f"{build}{request.release.name}, {trainer}{cards}environments: {len(share.envs)}, "
             f"graphics {plan.graphics}, {plan.host.runtime} runtime"
         )
-        for warning in plan.warnings:
-            voice.warn(warning)
+
+
+def accept(plans: Sequence[Plan], findings: Sequence[Finding], output: Output) -> None:
+    """Refuses if anything is an error, and otherwise says what is about to be done."""
+    refuse_errors(findings)
+    announce(plans, output)
+    for finding in findings:
+        output.finding(finding)

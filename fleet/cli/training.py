@@ -4,10 +4,11 @@ import shlex
 from collections.abc import Sequence
 
 from fleet import quantities
+from fleet.cli.checking import check_run
 from fleet.cli.interrupts import Stopper
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
-from fleet.cli.places import announce, place_for
+from fleet.cli.places import accept, place_for
 from fleet.cli.run_arguments import AnyRun
 from fleet.cli.training_arguments import TrainingArguments
 from fleet.cli.watching import Watcher, report_end, tensorboard_if, watch
@@ -27,16 +28,14 @@ def add_training_options(parser: Parser) -> None:
 
 
 def train(given: TrainingArguments, output: Output) -> int:
-    seeds = converted(quantities.seeds, given.own.seeds, "--seeds") if given.own.seeds else []
-    requests = _requests(given, seeds)
+    seeds, requests = _seeds(given), requests_of(given)
     with Connections(output) as connections:
         place = place_for(given.settings, connections)
-        for request in requests:
-            place.check(request)
-        each = [place.plans(request) for request in requests]
+        checked = [check_run(place, request, thorough=False) for request in requests]
+        each = [plans for plans, _ in checked]
+        accept(each[0], list(dict.fromkeys(it for _, found in checked for it in found)), output)
         for turn, seed in enumerate(seeds):
             each[turn][0] = for_seed(each[turn][0], seed, turn)
-        announce(each[0], output)
         place.prepare(each[0])
         with Stopper(output) as stopper:
             for plans in each:
@@ -53,8 +52,12 @@ def train(given: TrainingArguments, output: Output) -> int:
     return _report(statuses, output, given.own.json, as_list=bool(seeds))
 
 
-def _requests(given: TrainingArguments, seeds: Sequence[int]) -> list[Request]:
-    request = given.request()
+def _seeds(given: TrainingArguments) -> list[int]:
+    return converted(quantities.seeds, given.own.seeds, "--seeds") if given.own.seeds else []
+
+
+def requests_of(given: TrainingArguments) -> list[Request]:
+    seeds, request = _seeds(given), given.request()
     if not seeds:
         return [request]
     if any(word.startswith("--seed=") for word in request.arguments):

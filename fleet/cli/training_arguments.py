@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from fleet import __version__
+from fleet.checks.findings import refuse_errors
 from fleet.cli.output import Output
 from fleet.cli.parser import Parser
 from fleet.cli.settings_arguments import add_settings, read_settings
 from fleet.releases.options import split_env_args
-from fleet.runs.request import Request, read_request
+from fleet.runs.reading import read_request
+from fleet.runs.request import Request
 from fleet.settings import ABOUT, Settings, flag
 
 
@@ -19,9 +21,16 @@ class TrainingArguments:
     settings: Settings
     for_trainer: list[str]
     env_args: list[str] | None
+    output: Output
 
     def request(self, more: Sequence[str] = (), *, to_run: bool = True) -> Request:
-        return read_request(self.settings, [*self.for_trainer, *more], self.env_args, to_run=to_run)
+        words = [*self.for_trainer, *more]
+        return read_request(self.settings, words, self.env_args, self.output, to_run=to_run)
+
+    def sound_request(self, *, to_run: bool) -> Request:
+        request = self.request(to_run=to_run)
+        refuse_errors(request.findings)
+        return request
 
 
 def parse_training(
@@ -44,5 +53,5 @@ def parse_training(
         output.warn(f"{late[0]} comes after --env-args, so it goes to the player, not to Fleet.")
     settings = read_settings(own, own.host, find_file=find_file)
     return TrainingArguments(
-        own, replace(settings, hosts=()) if own.local else settings, for_trainer, env_args
+        own, replace(settings, hosts=()) if own.local else settings, for_trainer, env_args, output
     )

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from fleet.errors import InputError
+from fleet.quantities import version_key
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,15 @@ def _release(row: dict[str, str]) -> Release:
 def by_unity_package(version: str) -> Release | None:
     # Where a Python-only release shares the package, the later one has the fixes.
     return next((row for row in reversed(catalogue()) if row.unity_package == version), None)
+
+
+def nearest_release(package: str) -> Release:
+    """For a Unity package from 1.0 on that is not listed: the last one before it."""
+    wanted = version_key(package)
+    earlier = [
+        it for it in catalogue() if it.python_package and version_key(it.unity_package) <= wanted
+    ]
+    return max(earlier, key=lambda it: (version_key(it.unity_package), it.date or "9"))
 
 
 def find_release(text: str) -> Release:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from fleet.checks.findings import Finding, warning
 from fleet.errors import HostError, InputError
 from fleet.releases.gpus import Card, objections
 from fleet.releases.locks import Lock, find_lock
@@ -32,7 +33,7 @@ def graphics_cards(request: Request, cards: Sequence[Card]) -> list[int]:
 
 
 def choose_lock(
-    request: Request, cards: Sequence[Card], warnings: list[str]
+    request: Request, cards: Sequence[Card], warnings: list[Finding]
 ) -> tuple[Lock, list[int]]:
     """Returns the lock, and the cards that the trainer gets."""
     release, variant, device = (
@@ -49,7 +50,8 @@ def choose_lock(
         if device.startswith("cuda"):
             raise HostError(f"The torch device is {device}, but no GPU can be used.", _NO_GPU_FIX)
         if variant != "auto":
-            warnings.append("There is no GPU here, so the CUDA variant will train on the CPU.")
+            cause = "There is no GPU here, so the CUDA variant will train on the CPU."
+            warnings.append(warning("host-gpu", cause, _NO_GPU_FIX))
         return lock, []
     against = {
         name: why
@@ -62,5 +64,11 @@ def choose_lock(
     problem = f"mlagents {release.trainer} cannot use the {cards[0].name}: {reason}."
     if variant != "auto" or device.startswith("cuda") or request.settings.gpus != "all":
         raise HostError(problem, "Update the driver, choose other --gpus, or add --variant cpu.")
-    warnings.append(f"{problem} Training on the CPU.")
+    warnings.append(
+        warning(
+            "host-gpu",
+            f"{problem} Training on the CPU.",
+            "Update the driver, or choose another --release.",
+        )
+    )
     return lock, []

@@ -1,6 +1,7 @@
 """Takes a request through its steps on this machine."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from fleet.reporting import Reporter
@@ -10,6 +11,7 @@ from fleet.runs.request import Request
 from fleet.runs.run import Run
 from fleet.runtimes.choice import choose_runtime
 from fleet.runtimes.interface import Prepared, Runtime
+from fleet.runtimes.machine import free_disk
 
 
 class ThisMachine:
@@ -27,7 +29,8 @@ class ThisMachine:
         check_run_folder(request, self._reporter)
 
     def plans(self, request: Request) -> list[Plan]:
-        return [make_plan(request, self._runtime.facts())]
+        facts = replace(self._runtime.facts(), free_for_results=free_disk(request.folder))
+        return [make_plan(request, facts)]
 
     def prepare(self, plans: Sequence[Plan]) -> list[Prepared | None]:
         self._prepared = self._runtime.prepare(plans[0])

@@ -5,6 +5,7 @@ from typing import Any
 
 from fleet import __version__
 from fleet.agent.job import JOB_FILE, Job
+from fleet.checks.findings import Finding, warning
 from fleet.errors import HostError, InputError
 from fleet.filesets import File, FileSet
 from fleet.releases.gpus import Card
@@ -37,6 +38,12 @@ class HostFacts:
     systemd_cores: bool = False
     # GPUs that are there, but that the engine cannot hand to a container.
     unusable_cards: int = 0
+    core_pattern: str | None = None
+    # What players get under the process runtime.
+    glibc: str | None = None
+    # In bytes.
+    free_for_software: int | None = None
+    free_for_results: int | None = None
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,7 @@ class Plan:
     trainer_gpus: list[int]
     graphics_gpus: list[int]
     share: Share
-    warnings: tuple[str, ...]
+    findings: tuple[Finding, ...]
     first_player_seed: int | None = None
 
     @property
@@ -124,6 +131,7 @@ class Plan:
             "first_player_seed": self.first_player_seed,
             "build": str(request.executable),
             "executable": request.build.executable,
+            "build_facts": asdict(request.facts),
             "num_envs": request.choices.num_envs,
             "arguments": request.arguments,
             "settings": asdict(self.settings) | {"notify": self.settings.notify is not None},
@@ -131,15 +139,13 @@ class Plan:
 
 
 def make_plan(request: Request, host: HostFacts, share: Share | None = None) -> Plan:
-    warnings = list(request.notes) if share is None or share.has_trainer else []
+    warnings: list[Finding] = []
     _check_limits(request.settings, host, warnings)
     graphics = _graphics(request, host, warnings)
     share = share or shares_of([list(range(request.choices.num_envs))], request.settings.spares)[0]
     if host.unusable_cards and request.settings.gpus != "none":
-        warnings.append(
-            "There is a GPU, but Docker cannot use it without NVIDIA's container toolkit. "
-            "`fleet provision` installs that."
-        )
+        cause = "There is a GPU, but Docker cannot use it without NVIDIA's container toolkit."
+        warnings.append(warning("host-gpu", cause, "`fleet provision` installs that."))
     needs_cards = share.has_trainer or graphics == "gpu"
     cards = picked_cards(request.settings.gpus, host.cards) if needs_cards else []
     lock, trainer_gpus = find_lock(request.release), list[int]()
@@ -153,12 +159,13 @@ def _given(value: int | None, default: int) -> int:
     return default if value is None else value
 
 
-def _check_limits(settings: Settings, host: HostFacts, warnings: list[str]) -> None:
+def _check_limits(settings: Settings, host: HostFacts, warnings: list[Finding]) -> None:
     limits = [name for name in _CONTAINER_LIMITS if getattr(settings, name)]
     if host.runtime == "process":
         if limits:
             names = ", ".join(map(flag, limits))
-            warnings.append(f"Ignoring {names}: the process runtime cannot set limits.")
+            cause = f"Ignoring {names}: the process runtime cannot set limits."
+            warnings.append(warning("host-limits", cause, "Use Docker to have them."))
         return
     for name in ("env_cpus", "trainer_cpus"):
         if name in limits and host.cpus and getattr(settings, name) > host.cpus:
@@ -168,19 +175,24 @@ def _check_limits(settings: Settings, host: HostFacts, warnings: list[str]) -> N
             )
 
 
-def _graphics(request: Request, host: HostFacts, warnings: list[str]) -> str:
+def _graphics(request: Request, host: HostFacts, warnings: list[Finding]) -> str:
     wanted = request.settings.graphics
     if wanted in ("xvfb", "gpu") and request.choices.no_graphics:
         raise InputError(
             f"--graphics {wanted} and --no-graphics (or no_graphics in the config) conflict.",
             f"Keep --graphics {wanted} if the agents have cameras; else keep --no-graphics.",
         )
-    if wanted == "none" or request.choices.no_graphics:
+    needs_none = request.facts.server or request.facts.surely_has_no_cameras
+    if wanted == "none" or request.choices.no_graphics or (wanted == "auto" and needs_none):
         return "none"
     if host.xvfb:
         return "xvfb" if wanted == "auto" else wanted
     install = "Ask the admin to install Xvfb and Mesa's OpenGL drivers."
     if wanted != "auto":
         raise HostError(f"This machine has no Xvfb, which --graphics {wanted} needs.", install)
-    warnings.append(f"No Xvfb here, so players get -nographics and no cameras. {install}")
+    warnings.append(
+        warning(
+            "host-graphics", "No Xvfb here, so players get -nographics and no cameras.", install
+        )
+    )
     return "none"

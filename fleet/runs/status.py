@@ -84,7 +84,10 @@ class Status:
             "host": self.host,
             "folder": self.folder,
             **{key: plan.get(key) for key in ("release", "runtime")},
-            **{key: self.record.get(key) for key in ("started", "ended", "cause", "fix")},
+            **{
+                key: self.record.get(key)
+                for key in ("started", "ended", "cause", "fix", "diagnosis")
+            },
             "behaviors": self.behaviors,
             "envs": self.envs,
             "spares": self.progress.get("spares", 0) if self.active else 0,

@@ -6,6 +6,8 @@ _PLAIN_EVENTS = {
     "trainer_lost": "The trainer {text}.",
     "checkpoint_failed": "No checkpoint was saved: {text}. The last one stands.",
     "core_dropped": "The core in fleet/envs/{env}/{attempt} was dropped: {text}.",
+    "pictures_without_graphics": "The agents send pictures, but the players have no graphics. If "
+    "those come from cameras, they are blank: train with --graphics xvfb.",
     "notice_failed": "The webhook was not told: {text}.",
     "player_lost": "The player of environment {env} {text}. Its logs: fleet/envs/{env}/{attempt}.",
 }

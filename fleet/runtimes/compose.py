@@ -61,6 +61,7 @@ def compose_files(plan: Plan, base: Base, run_folder: str) -> FileSet:
         proxies=sorted(proxy_arguments()),
         link_options=containers.LINK_VOLUME,
         tmp_options=containers.TMP_OPTIONS,
+        shared_memory=containers.SHARED_MEMORY,
         log_options=containers.LOG_OPTIONS,
     )
     images = {role: {"name": stage.tag, "id": None} for role, stage in stages.items()}

@@ -12,6 +12,8 @@ from fleet.runs.plan import Plan
 LINK_VOLUME = {"type": "tmpfs", "device": "tmpfs", "o": "size=1m,mode=1777"}
 TMP_OPTIONS = "rw,exec,nosuid,nodev,size=512m,mode=1777"
 SYMBOLS = "/fleet/symbols"
+# Docker's 64 MB is too little for torch and Ray. Only what is used takes memory.
+SHARED_MEMORY = 2 << 30
 LOG_OPTIONS = {"max-size": "10m"}
 
 

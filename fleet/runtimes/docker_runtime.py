@@ -39,6 +39,7 @@ _CONFINED: dict[str, Any] = {
     "cap_drop": ["ALL"],
     "security_opt": ["no-new-privileges"],
     "tmpfs": {"/tmp": containers.TMP_OPTIONS},
+    "shm_size": containers.SHARED_MEMORY,
 }
 
 

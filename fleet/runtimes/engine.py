@@ -19,6 +19,7 @@ from fleet.runs.ownership import owner
 from fleet.runs.plan import HostFacts
 from fleet.runtimes.gpus import find_cards
 from fleet.runtimes.interface import Unusable
+from fleet.runtimes.machine import core_pattern, free_disk
 
 PARALLEL_CALLS = 8
 _FIRST_ANSWER_SECONDS = 15
@@ -52,6 +53,9 @@ def describe(info: dict[str, Any]) -> HostFacts:
     )
     has_toolkit = "nvidia" in info.get("Runtimes", {}) or shutil.which("nvidia-container-cli")
     cards = find_cards()
+    # Docker Desktop's engine is in a machine of its own.
+    is_here = "Docker Desktop" not in info["OperatingSystem"]
+    pattern = core_pattern() if is_here else None
     return HostFacts(
         runtime="docker",
         system=f"{info['OperatingSystem']}, Linux {info['KernelVersion']}",
@@ -61,8 +65,10 @@ def describe(info: dict[str, Any]) -> HostFacts:
         xvfb=True,
         owner="0:0" if maps_root else "{}:{}".format(*owner()),
         engine=f"Docker {info['ServerVersion']}",
-        systemd_cores=_cores_go_to_systemd() and "Docker Desktop" not in info["OperatingSystem"],
+        systemd_cores="systemd-coredump" in (pattern or "") and os.path.isdir(SYSTEMD_CORES),
         unusable_cards=0 if has_toolkit else len(cards),
+        core_pattern=pattern,
+        free_for_software=free_disk(Path(info["DockerRootDir"])) if is_here else None,
     )
 
 
@@ -80,12 +86,6 @@ def engine_errors() -> Iterator[None]:
             f"The Docker engine stopped answering ({type(error).__name__}).",
             "Start it again; `fleet status` then shows how your runs stand.",
         ) from None
-
-
-def _cores_go_to_systemd() -> bool:
-    pattern = Path("/proc/sys/kernel/core_pattern")
-    is_set = pattern.is_file() and b"systemd-coredump" in pattern.read_bytes()
-    return is_set and os.path.isdir(SYSTEMD_CORES)
 
 
 def _require_local(address: str) -> None:

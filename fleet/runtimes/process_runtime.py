@@ -17,6 +17,7 @@ from fleet.agent.job import DEBUGGER_VARIABLE, GRAPHICS_VARIABLE
 from fleet.agent.run_folder import last_lines
 from fleet.agent.scratch import remove_tree
 from fleet.images.recipes import agent_code
+from fleet.locations import cache_dir
 from fleet.reporting import Reporter
 from fleet.runs.ownership import owner
 from fleet.runs.plan import HostFacts, Plan
@@ -30,6 +31,7 @@ from fleet.runtimes.interface import (
     software_is_gone,
     tensorboard_command,
 )
+from fleet.runtimes.machine import core_pattern, free_disk
 
 # Every process of a run inherits this, so strays can be found whatever became of their parents.
 LAUNCH_VARIABLE = "FLEET_LAUNCH"
@@ -50,6 +52,9 @@ class ProcessRuntime:
             cards=find_cards(),
             xvfb=bool(shutil.which("Xvfb") or shutil.which("apt-get")),
             owner="{}:{}".format(*owner()),
+            core_pattern=core_pattern(),
+            glibc=platform.libc_ver()[1] or None,
+            free_for_software=free_disk(cache_dir()),
         )
 
     def prepare(self, plan: Plan) -> Prepared:

@@ -1,20 +1,19 @@
 """The files of the sample build: a stand-in player in a Unity build's layout."""
 
 import json
-import struct
 from pathlib import Path
 
-from fleet.builds.package_version import VERSION_KEY
+from fleet.builds.assemblies import API_KEY, VERSION_KEY
 from fleet.errors import InputError
 from fleet.filesets import File, FileSet, python_sources, under, write_folder
 from fleet.releases.catalogue import Release
+from fleet.sample.scene_files import behavior_parameters, scene_files
 
 NAME = "BallBalance"
 CONFIG = "trainer.yaml"
 DEFAULT_RELEASE = "release_22"
 _HERE = Path(__file__).parent
 _PLACEHOLDER = b"A placeholder in Fleet's stand-in for a Unity build.\n"
-_LINUX_X86_64 = 24
 
 
 def write_sample(folder: Path, release: Release) -> Path:
@@ -37,12 +36,15 @@ def sample_files(release: Release) -> FileSet:
         "communicator_api": release.communicator_api or "1.5.0",
         "image_layout": release.image_layout,
     }
+    # Before 2019.3 a build had no UnityPlayer.so.
+    unity_version = f"{max(release.min_unity or '2022.3', '2019.4')}.0f1"
+    scene = scene_files(unity_version, [behavior_parameters(NAME, observations=6, actions=2)])
     data = {
         "app.info": File(f"Fleet\n{NAME}".encode()),
         "boot.config": File(b"wait-for-native-debugger=0\nhdr-display-enabled=0\n"),
-        "globalgamemanagers": File(_game_managers(release)),
-        "level0": File(_PLACEHOLDER),
-        "Managed/Assembly-CSharp.dll": File(_PLACEHOLDER),
+        **{name: File(content) for name, content in scene.items()},
+        # With --camera, its code adds one, as a game's may.
+        "Managed/Assembly-CSharp.dll": File(_PLACEHOLDER + b"CameraSensorComponent\0"),
         "Managed/Unity.ML-Agents.dll": File(_assembly(release, facts["communicator_api"])),
         "MonoBleedingEdge/x86_64/libmonobdwgc-2.0.so": File(_PLACEHOLDER),
         "Plugins/libgrpc_csharp_ext.x64.so": File(_PLACEHOLDER),
@@ -58,14 +60,7 @@ def sample_files(release: Release) -> FileSet:
     }
 
 
-def _game_managers(release: Release) -> bytes:
-    """The head of a serialised file in format 22: the engine's version, then the platform."""
-    version = f"{release.min_unity or '2022.3'}.0f1".encode()
-    head = struct.pack(">8xI36x", 22) + version + b"\0" + struct.pack("<i", _LINUX_X86_64)
-    return head + _PLACEHOLDER
-
-
 def _assembly(release: Release, api: str) -> bytes:
-    strings = ["communication_protocol_version", api, VERSION_KEY, release.unity_package]
+    strings = [API_KEY, api, VERSION_KEY, release.unity_package]
     table = b"".join(bytes([2 * len(s) + 1]) + s.encode("utf-16-le") + b"\0" for s in strings)
     return _PLACEHOLDER + table

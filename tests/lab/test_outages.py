@@ -1,5 +1,6 @@
 """lab1 is restarted, cut off and filled up. It is a container, so this machine is not."""
 
+import subprocess
 import time
 
 import pytest
@@ -36,7 +37,8 @@ def test_run_goes_on_after_an_engine_restart_and_a_power_cut_and_a_finished_one_
         names = lab.running("lab1")
         return len(names) == 3 and not any("-done-" in name for name in names)
 
-    watching = laptop.start("attach", run_id)
+    watching = laptop.start("attach", run_id, stderr=subprocess.PIPE, text=True)
+    assert any("Watching" in line for line in watching.stderr)
     lab.shell("lab1", "kill $(cat /run/docker.pid); while pgrep dockerd; do sleep 1; done")
     lab.shell("lab1", "service docker start; until docker version; do sleep 1; done")
     assert only_ours_runs()
@@ -52,7 +54,8 @@ def test_run_goes_on_after_an_engine_restart_and_a_power_cut_and_a_finished_one_
     assert run.events("training_resumed")[1]["step"] >= resumed["step"]
     wait_for_steps(laptop, run_id)
     laptop.fleet("stop", run_id)
-    assert watching.wait(120) == 4
+    watching.communicate(timeout=120)
+    assert watching.returncode == 4
     assert laptop.json("collect", f"{run_id}-done")["state"] == "finished"
     assert len(laptop.run(f"{run_id}-done").events("run_running")) == 1
     assert lab.shell("lab1", "docker ps -aq") == ""

@@ -32,5 +32,5 @@ def test_camera_without_graphics_fails_and_says_what_to_do(engine, project):
     shown = project.train("blind", player="--camera", expect=1).stderr
     assert "failed to start 3 times in a row" in shown
     assert "GraphicsDeviceType is Null" in shown
-    assert "--graphics xvfb" in shown
+    assert "Cause: visual-obs-without-graphics" in shown and "--graphics xvfb" in shown
     assert project.run("blind").record["state"] == "failed"

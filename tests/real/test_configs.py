@@ -2,6 +2,7 @@ import shutil
 
 import yaml
 
+from tests.support.builds import BALL, set_scene, zipped
 from tests.support.containers import run_in
 from tests.support.project import REPOSITORY
 
@@ -62,3 +63,15 @@ def test_settings_and_files_of_the_yaml_work_from_odd_paths(engine, project):
         ]
         is False
     )
+
+
+def test_zip_from_windows_trains_with_no_release_or_graphics_named(engine, project):
+    executable = project.sample()
+    set_scene(executable, BALL)
+    zipped(executable.parent, project.path / "Spiel é.zip", prefix="Linux/", separator="\\")
+    proxy = dict.fromkeys(["http_proxy", "HTTPS_PROXY", "grpc_proxy"], "http://127.0.0.1:9")
+    project.json("build", "--env", "Spiel é.zip")
+    project.fleet("train", "trainer.yaml", "--env", "Spiel é.zip", "--run-id", "zip", **proxy)
+    plan = project.run("zip").record["plan"]
+    assert (plan["python_package"], plan["graphics"]) == ("1.1.0", "none")
+    assert project.json("diagnose", "results/zip")["cause"] == "none"

@@ -13,6 +13,7 @@ def test_segfault_leaves_its_log_and_a_core_that_gdb_opens(engine, project):
     run = project.run("crash")
 
     assert "crashed with SIGSEGV, in Faults.segfault. It has used its 1 restarts" in shown
+    assert "Cause: player-native-crash" in shown
     assert (run.path / "BallBalance.onnx").is_file()
     for attempt in (0, 1):
         assert run.player_log(0, attempt).count("Caught fatal signal - signo:11") == 1
@@ -53,5 +54,6 @@ def test_player_that_never_connects_ends_the_run_after_one_deadline(engine, proj
     ).stderr
     run = project.run("mute")
     assert "did not connect within 3 s" in shown
+    assert "Cause: player-timeout" in shown
     assert len(run.events("player_starting")) == 1
     assert_nothing_left(engine, run)

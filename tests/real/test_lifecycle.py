@@ -123,9 +123,12 @@ def test_stop_during_start_up_needs_no_player(engine, project):
     assert "--force" in project.train("early", "--resume", expect=2).stderr
 
 
-def test_error_in_the_config_is_named(engine, project):
-    project.sample(max_stepz=5)
+def test_error_that_only_the_trainer_can_find_is_diagnosed_and_not_retried(engine, project):
+    project.sample()
+    project.write_config({"behaviors": {"Walker": {"trainer_type": "ppo"}}})
     status = project.json(*project.train_words("typo"), expect=1)
-    assert "max_stepz was specified in your YAML file" in status["cause"]
+    assert "BallBalance has not been specified" in status["cause"]
+    assert status["diagnosis"]["cause"] == "behavior-name-mismatch"
+    assert project.json("diagnose", "results/typo")["cause"] == "behavior-name-mismatch"
     assert len(project.run("typo").events("trainer_started")) == 1
     assert_nothing_left(engine, project.run("typo"))

@@ -43,7 +43,6 @@ def test_faults_on_mono_leave_cores_and_group_by_what_is_below_its_handler(engin
     )
     first = run.exit(0, 0)
     assert (first["signal"], first["fault"]) == ("SIGABRT", "SIGSEGV")
-    assert list(run.attempt(0, 0).glob("files/build/mono_crash.*.json"))
     assert "plugin.c:" in (run.attempt(0, 2) / "backtrace.txt").read_text()
     assert [run.exit(0, attempt)["core"] for attempt in range(3)] == [True, True, False]
     assert "--keep-cores" in run.exit(0, 2)["core_note"]

@@ -4,6 +4,7 @@ from dataclasses import asdict
 import pytest
 
 from fleet.releases.options import options_of
+from fleet.releases.schemas import schema_of
 from tests.support.containers import assert_nothing_left, run_in
 from tests.support.project import ENDLESS, REPOSITORY, wait_until
 
@@ -64,10 +65,15 @@ def test_image_has_the_release_labels_and_the_options_that_fleet_lists(engine, p
         assert labels["org.mlagents-fleet.python-package"] == release
         api = "1.0.0" if release == "0.16.1" else "1.5.0"
         assert labels["org.mlagents-fleet.communicator-api"] == api
-    script = (REPOSITORY / "scripts/dump_options.py").read_text()
-    dump = ["sh", "-c", 'python -c "$0" 2>/dev/null', script]
-    real = json.loads(run_in(engine, built["images"]["trainer"]["name"], dump, project.path))
-    assert real == [asdict(option) for option in options_of(release).values()]
+
+    def dumped(what):
+        script = (REPOSITORY / f"scripts/dump_{what}.py").read_text()
+        dump = ["sh", "-c", 'python -c "$0" 2>/dev/null', script]
+        return json.loads(run_in(engine, built["images"]["trainer"]["name"], dump, project.path))
+
+    assert dumped("options") == [asdict(option) for option in options_of(release).values()]
+    if schema := schema_of(release):
+        assert dumped("settings") | {"mlagents": release} == asdict(schema)
 
 
 @LONG

@@ -12,7 +12,7 @@ from tests.support.containers import (
 )
 from tests.support.project import wait_until
 
-ENVS, FAULTS, STEPS = 8, 100, 400_000
+ENVS, FAULTS, STEPS = 8, 100, 800_000
 LSTM = {"hidden_units": 64, "num_layers": 1, "memory": {"sequence_length": 8, "memory_size": 32}}
 # Each fault, and the reason that exit.json must give for it.
 REASONS = {

@@ -9,22 +9,10 @@ from fleet.cli.main import VERBS, main
 TRAIN = ["train", "trainer.yaml", "--env", "build"]
 
 
-@pytest.fixture
-def fleet(project, monkeypatch, capsys):
-    """Runs in this process, with no engine, so that nothing could be built by mistake."""
-    project.sample()
+@pytest.fixture(autouse=True)
+def earlier_run(project):
     (project.path / "results/taken").mkdir(parents=True)
     (project.path / "results/taken/model.onnx").write_text("an earlier result")
-    monkeypatch.chdir(project.path)
-    monkeypatch.setenv("FLEET_STATE_DIR", str(project.state))
-    monkeypatch.setenv("FLEET_CACHE_DIR", str(project.state / "cache"))
-    monkeypatch.setenv("DOCKER_HOST", f"unix://{project.state}/absent.sock")
-    monkeypatch.setattr("fleet.runtimes.cache.Cache.python", lambda *_: pytest.fail("it built"))
-
-    def run(*words):
-        return main(words), *capsys.readouterr()
-
-    return run
 
 
 def everything(folder):
@@ -102,8 +90,10 @@ def test_refused_with_cause_and_next_step(fleet, project, words, cause, fix):
     before = everything(project.path)
     code, out, err = fleet(*words)
     message = [line for line in err.splitlines() if "process runtime, because" not in line]
-    assert (code, out, len(message)) == (2, "", 2)
-    assert cause in message[0] and fix in message[1]
+    assert (code, out) == (2, "")
+    pairs = list(zip(message[::2], message[1::2], strict=True))
+    assert any(cause in said and fix in step for said, step in pairs)
+    assert len(pairs) == 1 or "--release" in words
     assert everything(project.path) == before
 
 

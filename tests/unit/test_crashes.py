@@ -46,6 +46,15 @@ def test_without_a_core_the_logs_frames_tell_faults_apart_wherever_they_were_loa
     assert first.signature == again.signature != logged_crash("render", "0x7f01").signature
 
 
+def test_monos_own_report_is_read_from_the_instruction_that_faulted():
+    report = (
+        "Got a SIGSEGV while executing native code.\n\t0x56368eb5e03c - mono/bin/mono : (null)\n"
+        "\t0x7f01e65dc105 - /game/plug.so : (null)\n\t0x7f01e65dc136 - /game/plug.so : step\n"
+        "Memory around native instruction pointer (0x7f01e65dc105):"
+    )
+    assert read_crash("SIGABRT", [], report).native == ["plug.so+0x105", "step"]
+
+
 def test_plain_abort_is_known_by_its_caller():
     crash = read_crash("SIGABRT", ["libc.so.6+0x8aeec", "raise", "abort", "check_health"], "")
     assert (crash.fault, crash.top_frame) == ("SIGABRT", "check_health")
@@ -75,7 +84,7 @@ def test_frames_start_below_the_last_handler_and_do_not_depend_on_addresses(tmp_
         "#6  0x7 in junk ()\n\nAll threads:\n#0  0x9 in poll ()\n"
     )
     debugger = Debugger(core_with_library_at(tmp_path / "core", start), tmp_path, None, tmp_path)
-    assert debugger.frames(trace) == ["plug.so+0x2010", "Body::Step(float)"]
+    assert debugger.frames(trace, None) == ["plug.so+0x2010", "Body::Step(float)"]
 
 
 @given(st.integers(0, 200), st.binary(max_size=24))

@@ -4,6 +4,8 @@ from dataclasses import replace
 import pytest
 import yaml
 
+from fleet.checks.host import check_plan
+from fleet.cli.output import Output
 from fleet.errors import HostError, InputError
 from fleet.filesets import fingerprint
 from fleet.hosts.address import Host
@@ -12,7 +14,7 @@ from fleet.images.stages import Base
 from fleet.releases.gpus import read_cards
 from fleet.runs.choices import choose
 from fleet.runs.plan import HostFacts, Plan, make_plan
-from fleet.runs.request import read_request
+from fleet.runs.reading import read_request
 from fleet.runs.seeding import for_seed
 from fleet.runs.shares import shares_of
 from fleet.runtimes.compose import compose_files
@@ -28,7 +30,8 @@ def plan(project, monkeypatch):
     monkeypatch.chdir(project.path)
 
     def make(*words, host=HOST, **settings):
-        request = read_request(Settings(**settings), ["trainer.yaml", "--env=build", *words], None)
+        words = ["trainer.yaml", "--env=build", *words]
+        request = read_request(Settings(**settings), words, None, Output())
         return make_plan(request, host)
 
     return make
@@ -69,7 +72,7 @@ def test_graphics(plan):
         False,
     ]
     bare = replace(HOST, runtime="process", xvfb=False)
-    assert "No Xvfb here" in plan(host=bare).warnings[0]
+    assert "No Xvfb here" in plan(host=bare).findings[0].cause
     with pytest.raises(HostError, match="no Xvfb"):
         plan(host=bare, graphics="xvfb")
 
@@ -107,7 +110,7 @@ def with_cards(name):
 def test_torch_build_suits_the_card(plan, cards, settings, variant, gpus, warning):
     made = plan(host=with_cards(cards), **settings)
     assert (made.lock.variant, made.trainer_gpus) == (variant, gpus)
-    assert [warning in text for text in made.warnings] == ([True] if warning else [])
+    assert [warning in it.cause for it in made.findings] == ([True] if warning else [])
 
 
 @pytest.mark.parametrize(
@@ -211,3 +214,36 @@ def test_webhook_is_in_no_rendered_file_but_its_own(plan):
 def test_spares_go_in_turn_to_the_hosts_that_have_environments():
     shares = shares_of([[], [0, 1], [2]], 3)
     assert [share.wardens for share in shares] == [[], [0, 1, 3, 5], [2, 4]]
+
+
+@pytest.mark.parametrize(
+    ("host", "words", "severity", "said"),
+    [
+        ({"free_for_results": 10**6}, [], "error", "0.00 GB free"),
+        ({"free_for_results": 10**9}, [], "warning", "1.00 GB free"),
+        ({"free_for_software": 10**9}, [], "warning", "needs about 4 GB"),
+        ({"memory": 4 * 10**9}, ["--num-envs=32"], "warning", "32 environments may take"),
+        ({"core_pattern": "|/usr/share/apport/apport -p%p"}, [], "warning", "no cores"),
+        ({"unusable_cards": 1}, [], "warning", "container toolkit"),
+    ],
+)
+def test_what_is_amiss_with_the_host(plan, host, words, severity, said):
+    (found,) = check_plan(plan(*words, host=replace(HOST, **host)))
+    assert found.severity == severity and said in found.cause
+
+
+def test_threaded_is_refused_where_the_host_has_a_gpu(plan, project):
+    project.sample(threaded=True)
+    (found,) = check_plan(plan(host=with_cards("5060")))
+    assert (found.id, found.severity) == ("tensor-device-mismatch", "error")
+    assert check_plan(plan(host=with_cards("5060"), gpus="none")) == []
+
+
+def test_build_that_needs_a_newer_glibc_than_its_image_is_refused(plan):
+    def found(**settings):
+        made = plan(**settings)
+        facts = replace(made.request.facts, glibc="2.38")
+        return check_plan(replace(made, request=replace(made.request, facts=facts)))
+
+    assert [(it.id, it.severity) for it in found()] == [("glibc-too-old", "error")]
+    assert found(base_image="debian:trixie-slim") == []

@@ -14,6 +14,7 @@ from fleet.agent.warden.leavings import Leavings
 from fleet.agent.warden.player import player_arguments
 from fleet.agent.warden.view import View
 from fleet.builds.contents import read_contents
+from fleet.builds.locating import Player
 from fleet.filesets import write_folder
 
 
@@ -45,7 +46,7 @@ def test_view_takes_writes_and_lists_them_without_touching_the_build(project, tm
 def test_empty_folder_of_the_build_is_in_the_view_and_empty(project, tmp_path):
     executable = project.sample()
     (executable.parent / "Saves").mkdir()
-    write_folder(read_contents(executable).files, tmp_path / "copy")
+    write_folder(read_contents(Player.of(executable)).files, tmp_path / "copy")
     view = View(tmp_path / "attempt", tmp_path / "copy" / executable.name)
     view.fill()
     assert list((view.build / "Saves").iterdir()) == []

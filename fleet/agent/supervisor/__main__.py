@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 from fleet.agent.job import START_AGAIN, Job
+from fleet.agent.processes import allow_many_files
 from fleet.agent.run_folder import RunFolder
 from fleet.agent.supervisor.journal import Journal, Refusal
 from fleet.agent.supervisor.supervision import Supervisor
@@ -27,6 +28,7 @@ def main() -> int:
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda received, _: signals.append(received))
+    allow_many_files()
     job = Job.load(given.inputs)
     try:
         journal = Journal(RunFolder(given.run), job)

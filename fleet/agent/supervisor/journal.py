@@ -31,6 +31,8 @@ class Failure:
     fix: str
     # Lines from the logs that show the cause.
     excerpt: list[str] = field(default_factory=list)
+    # The folder of the attempt that ended the run, if one did.
+    culprit: str | None = None
 
 
 class Refusal(Exception):
@@ -68,7 +70,7 @@ class Journal:
             "run_id": job.run_id,
             "launch": job.launch,
             "started": now(),
-            **dict.fromkeys(["state", "ended", "cause", "fix"]),
+            **dict.fromkeys(["state", "ended", "cause", "fix", "culprit"]),
             "excerpt": [],
             "resumed": job.resume,
             "trainer_restarts": 0,

@@ -29,6 +29,7 @@ class Pool:
         # When a container of the run was last told by its engine to stop.
         self.signalled_at = float("-inf")
         self.worker_died_at: float | None = None
+        self._may_be_blind = run.job.graphics == "none"
         self._greeting = b""
         self._going_without: set[int] = set()
         self._last_arrival = self._last_company = time.monotonic()
@@ -124,6 +125,9 @@ class Pool:
             self.training = message["training"]
         elif message["kind"] == "event":
             self._run.journal.event(message["name"], **message["facts"])
+        elif message["kind"] == "pictures" and self._may_be_blind:
+            self._may_be_blind = False
+            self._run.journal.event("pictures_without_graphics")
         elif message["kind"] == "greeting":
             self._greeting = message["payload"]
         elif message["kind"] == "request":

@@ -38,25 +38,13 @@ def how_it_ended(status: dict[str, Any], job: Job) -> str:
 
 
 def player_failure(env: int, status: dict[str, Any], limit: str, job: Job, logs: Path) -> Failure:
-    if status["reason"] == "start_timeout" and status["calls"]:
-        fix = "Check that the first scene has an agent whose Behavior Type is Default."
-    elif status["reason"] == "start_timeout":
-        fix = (
-            "Check that the first scene has ML-Agents agents and that the build uses Mono. "
-            "If it is only slow, raise --start-timeout."
-        )
-    elif status["out_of_memory"]:
-        fix = "Raise --env-memory, or lower --num-envs."
-    elif job.graphics == "none" and (status["calls"] or 0) <= 3:
-        fix = "If the agents have cameras, train with --graphics xvfb and without --no-graphics."
-    else:
-        fix = "Mend what the player reports, and train again."
     frame = f", in {status['top_frame']}" if status["top_frame"] else ""
     where = "/".join(logs.parts[-4:])
     return Failure(
         f"The player of environment {env} {how_it_ended(status, job)}{frame}. {limit}".strip(),
-        f"Its logs are in {where} in the run folder. {fix}",
+        f"Its logs are in {where} in the run folder.",
         [f"{name}: {line}" for name in LOGS for line in last_lines(logs / name, 8)],
+        culprit=where,
     )
 
 

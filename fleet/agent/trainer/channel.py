@@ -56,6 +56,9 @@ class Channel:
     def share_greeting(self, greeting: bytes) -> None:
         self._tell_supervisor(wire.encode("greeting", greeting))
 
+    def note_pictures(self) -> None:
+        self._tell_supervisor(wire.encode("pictures"))
+
     def send(self, content: bytes) -> None:
         assert self._warden
         try:

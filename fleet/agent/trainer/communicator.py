@@ -100,6 +100,8 @@ class LinkCommunicator:
                 self._order(UnityInputProto())
             else:
                 break
+        if self._late_at is None and _has_pictures(output):
+            self._channel.note_pictures()
         self._player_awaits_order, self._late_at = True, 0.0
         if self._reset_due:  # The trainer has left these episodes behind.
             for agents in output.rl_output.agentInfos.values():
@@ -141,3 +143,8 @@ class LinkCommunicator:
             raise PlayerLost
         self._heard += 1
         return message.unity_output
+
+
+def _has_pictures(output: Any) -> bool:
+    agents = (agent for group in output.rl_output.agentInfos.values() for agent in group.value)
+    return any(len(seen.shape) == 3 for agent in agents for seen in agent.observations)

@@ -77,6 +77,7 @@ def main() -> int:
     # The player is the user's program: it gets the release's Python, but not Fleet's code.
     os.environ.pop("PYTHONPATH", None)
     processes.adopt_orphans()
+    processes.allow_many_files()
     place = Place(
         given.link,
         given.scratch,

@@ -75,21 +75,39 @@ class Debugger:
             text = output.read(_LARGEST_BACKTRACE).decode(errors="replace")
         return _NOISE.sub("", text)
 
-    def frames(self, backtrace: str) -> list[str]:
-        """Of the thread that took the signal, from below the last handler to the first C# frame."""
+    def frames(self, backtrace: str, struck_at: int | None) -> list[str]:
+        """Of the thread that took the signal, from below the handlers to the first C# frame."""
         own = backtrace.partition(_OTHERS)[0]
-        stack = own[own.rfind("\n#0 ") :].rpartition("<signal handler called>")[2]
+        _, handled, stack = own[own.rfind("\n#0 ") :].rpartition("<signal handler called>")
+        found = [(int(address or "0", 16), name) for address, name in _FRAME.findall(stack)]
+        addresses = [address for address, _ in found]
+        # Mono leaves the handler, and goes on as if the fault had called it.
+        if struck_at in addresses:
+            found = found[addresses.index(struck_at) :]
+        elif not handled:
+            found = self._below_mono(found)
         frames = []
-        for address, name in _FRAME.findall(stack):
-            mapping = self._core.mapping_at(int(address or "0", 16))
+        for address, name in found:
+            mapping = self._core.mapping_at(address)
             if name != "??":
                 frames.append(name[:200])
             elif mapping:
-                offset = int(address, 16) - mapping.start + mapping.offset
+                offset = address - mapping.start + mapping.offset
                 frames.append(f"{os.path.basename(mapping.path)}+{offset:#x}")
-            elif frames:  # Code that Mono compiled has no fixed place, and gdb cannot see past it.
-                break
+            elif address or frames:
+                break  # Code that Mono compiled has no fixed place, and gdb cannot see past it.
         return frames
+
+    def _below_mono(self, frames: list[tuple[int, str]]) -> list[tuple[int, str]]:
+        names = [name for _, name in frames[:4]]
+        start = end = names.index("abort") + 1 if "abort" in names else 0
+        for address, _ in frames[start:] if start else []:
+            mapping = self._core.mapping_at(address)
+            if not mapping or not re.match(r"(lib)?mono", os.path.basename(mapping.path)):
+                break
+            end += 1
+        is_native = start < end < len(frames) and self._core.mapping_at(frames[end][0])
+        return frames[end:] if is_native else frames
 
     def _program(self) -> list[str]:
         """The attempt's copy of the player may be gone, but the build has the same file."""

@@ -49,6 +49,7 @@ class Player:
             "HOME": str(view.home),
             "TMPDIR": str(view.temporary),
             "MESA_SHADER_CACHE_DIR": str(view.temporary),
+            "MONO_DISABLE_SHARED_AREA": "1",  # Each crash would leave a file in /dev/shm.
             # Mono would attach the gdb that is here for the core, and may then never die.
             "MONO_DEBUG": ",".join(filter(None, [inherited.get("MONO_DEBUG"), "no-gdb-backtrace"])),
         }

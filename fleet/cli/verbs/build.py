@@ -1,6 +1,7 @@
+from fleet.cli.checking import findings_of
 from fleet.cli.output import Output, aligned, print_json
 from fleet.cli.parser import Parser
-from fleet.cli.places import announce, place_for
+from fleet.cli.places import accept, place_for
 from fleet.cli.training_arguments import parse_training
 from fleet.hosts.pool import Connections
 
@@ -8,11 +9,11 @@ from fleet.hosts.pool import Connections
 def main(parser: Parser, words: list[str]) -> int:
     output = Output()
     given = parse_training(parser, words, output)
-    request = given.request(to_run=False)
+    request = given.sound_request(to_run=False)
     with Connections(output) as connections:
         place = place_for(given.settings, connections)
         plans = place.plans(request)
-        announce(plans, output)
+        accept(plans, [*request.findings, *findings_of(plans)], output)
         prepared = [it for it in place.prepare(plans) if it]
     built = [name for it in prepared for name in it.built]
     output.note("Built." if built else "Nothing has changed: everything was reused.")

@@ -2,7 +2,8 @@ import os
 from pathlib import Path
 
 from fleet import settings_file
-from fleet.builds.executable import find_executable
+from fleet.builds.fetching import fetch_player
+from fleet.builds.urls import is_url
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
 from fleet.errors import InputError
@@ -24,8 +25,8 @@ def main(parser: Parser, words: list[str]) -> int:
         read_mapping(Path(given.config), "trainer config")
         found["config"] = Path(given.config).as_posix()
     if given.env:
-        find_executable(given.env)
-        found["env"] = Path(given.env).as_posix()
+        fetch_player(given.env, None, Output())
+        found["env"] = given.env if is_url(given.env) else Path(given.env).as_posix()
     if given.release:
         found["release"] = find_release(given.release).name
     path.write_text(settings_file.starter_text(found), encoding="utf-8")

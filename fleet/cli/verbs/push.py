@@ -1,8 +1,9 @@
 from collections.abc import Sequence
 
+from fleet.cli.checking import findings_of
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
-from fleet.cli.places import announce
+from fleet.cli.places import accept
 from fleet.cli.training_arguments import parse_training
 from fleet.errors import HostError, InputError
 from fleet.hosts.image_pushing import push_images
@@ -17,11 +18,11 @@ def main(parser: Parser, words: list[str]) -> int:
     given = parse_training(parser, words, output)
     if not given.settings.hosts:
         raise InputError("There is no host to push to.", "Add --host, or hosts in fleet.yaml.")
-    request = given.request(to_run=False)
+    request = given.sound_request(to_run=False)
     with Connections(output) as connections:
         hosts = Hosts(given.settings.hosts, connections)
         plans = hosts.plans(request, each_whole=True)
-        announce(plans, output)
+        accept(plans, [*request.findings, *findings_of(plans)], output)
         if given.own.images:
             _require_docker(plans)
             ready = push_images([hosts.connection(it) for it in range(len(plans))], plans, output)

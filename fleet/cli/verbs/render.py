@@ -1,9 +1,10 @@
 import shlex
 from pathlib import Path
 
+from fleet.cli.checking import findings_of
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
-from fleet.cli.places import announce
+from fleet.cli.places import accept
 from fleet.cli.training_arguments import parse_training
 from fleet.errors import InputError
 from fleet.images.builder import DEFAULT_BASE
@@ -21,7 +22,7 @@ def main(parser: Parser, words: list[str]) -> int:
     given = parse_training(parser, words, output)
     if given.settings.hosts:
         raise InputError("A Compose file is for one machine.", "Drop --host, or add --local.")
-    request, out = given.request(), given.own.out
+    request, out = given.sound_request(to_run=True), given.own.out
     if request.settings.runtime == "process":
         raise InputError("The process runtime has nothing to render.", "Give --runtime docker.")
     check_target(out)
@@ -34,7 +35,7 @@ def main(parser: Parser, words: list[str]) -> int:
         plan = make_plan(request, docker.facts())
         # Compose could not bootstrap the base if it turned out to have no registry.
         base = docker.base(request.settings.base_image)
-    announce([plan], output)
+    accept([plan], [*request.findings, *findings_of([plan])], output)
     files = write_compose(plan, base, out)
     output.note(f"Train with: cd {shlex.quote(str(out))} && docker compose up")
     if given.own.json:

@@ -12,13 +12,14 @@ from fleet.runs.launch import launch, launch_environments
 from fleet.runs.plan import Plan
 from fleet.runs.records import all_records
 from fleet.runtimes.choice import choose_runtime, runtime_named
+from fleet.runtimes.machine import free_disk
 
 _LOGIND = Path("/etc/systemd/logind.conf")
 
 
 def facts(session: Session, runtime: str) -> Any:
     session.runtime = choose_runtime(runtime, session)
-    found = session.runtime.facts()
+    found = replace(session.runtime.facts(), free_for_results=free_disk(session.results))
     settings = _LOGIND.read_text().splitlines() if os.access(_LOGIND, os.R_OK) else []
     if found.runtime == "process" and "KillUserProcesses=yes" in settings:
         session.warn(

@@ -1,0 +1,1 @@
+"""Looks for what would doom a run, before anything is built."""

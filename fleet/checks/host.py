@@ -1,0 +1,138 @@
+"""Checks a plan against the host that is to carry it out. No I/O."""
+
+from collections.abc import Iterator
+
+from fleet.checks.findings import Finding, error, mismatch, warning
+from fleet.quantities import version_key
+from fleet.runs.plan import Plan
+
+_GB = 10**9
+# Rough needs. A small Unity scene takes about as much as an environment is given here.
+_TRAINER_MEMORY, _ENV_MEMORY = 0.6 * _GB, 0.25 * _GB
+_SOFTWARE_DISK = {"cpu": 4 * _GB, "cuda": 16 * _GB}
+_LEAST_RESULTS_DISK, _AMPLE_RESULTS_DISK = 0.05 * _GB, 2 * _GB
+_BASE_GLIBC = "2.36"
+# The starts of the names of the libraries that the player images have.
+_IN_IMAGE = (
+    *("ld-linux", "libc.", "libm.", "libdl.", "libpthread.", "librt.", "libutil.", "libresolv."),
+    *("libgcc_s.", "libstdc++.", "libz."),
+)
+_WITH_XVFB = ("libGL.", "libX", "libxcb.")
+
+
+def check_plan(plan: Plan) -> list[Finding]:
+    checks = (_check_disk, _check_memory, _check_cores, _check_libraries)
+    own = (_check_graphics, _check_threads) if plan.share.has_trainer else ()
+    return [*plan.findings, *(finding for check in (*own, *checks) for finding in check(plan))]
+
+
+def _check_graphics(plan: Plan) -> Iterator[Finding]:
+    facts = plan.request.facts
+    cameras = f"The build's scenes have {facts.camera_sensors} camera sensors"
+    if facts.server and (facts.camera_sensors or plan.graphics != "none"):
+        lead = f"{cameras}, but it" if facts.camera_sensors else "The build"
+        yield warning(
+            "server-build-cameras",
+            f"{lead} is a server build, which cannot render.",
+            "If the agents need cameras, build for the ordinary Linux platform.",
+        )
+    elif facts.camera_sensors and plan.graphics == "none":
+        yield warning(
+            "visual-obs-without-graphics",
+            f"{cameras}, but the players get no graphics. They would crash, or see nothing.",
+            "Leave out --no-graphics, or give --graphics xvfb.",
+        )
+
+
+def _check_threads(plan: Plan) -> Iterator[Finding]:
+    where = plan.request.threaded_at
+    if (
+        where
+        and plan.lock.mlagents == "1.1.0"
+        and (plan.trainer_gpus or plan.lock.variant != "cpu")
+    ):
+        yield threaded_with_cuda(
+            where, allowed=plan.settings.allow_mismatch or not plan.trainer_gpus
+        )
+
+
+def threaded_with_cuda(where: str, *, allowed: bool) -> Finding:
+    cause = f"{where}: with `threaded: true` on CUDA, mlagents 1.1.0 mixes devices and fails."
+    return mismatch("tensor-device-mismatch", cause, "Set `threaded: false`.", allowed=allowed)
+
+
+def _check_disk(plan: Plan) -> Iterator[Finding]:
+    results, software = plan.host.free_for_results, plan.host.free_for_software
+    if plan.share.has_trainer and results is not None and results < _AMPLE_RESULTS_DISK:
+        yield (error if results < _LEAST_RESULTS_DISK else warning)(
+            "host-disk",
+            f"The results' disk has {results / _GB:.2f} GB free. Below 1 GiB no core is kept.",
+            "Free some of it, or choose another with --results-dir or --host-dir.",
+        )
+    needed = _SOFTWARE_DISK[plan.lock.variant[:4]]
+    if software is not None and software < needed:
+        yield warning(
+            "host-disk",
+            f"The disk for Fleet's software has {software / _GB:.1f} GB free. A first build needs "
+            f"about {needed / _GB:.0f} GB.",
+            "Free some of it, as with `fleet prune`.",
+        )
+
+
+def _check_memory(plan: Plan) -> Iterator[Finding]:
+    settings, count = plan.settings, len(plan.share.envs)
+    trainer = (settings.trainer_memory or _TRAINER_MEMORY) * plan.share.has_trainer
+    needed = trainer + count * (settings.env_memory or _ENV_MEMORY)
+    if plan.host.memory and needed > plan.host.memory:
+        yield warning(
+            "host-memory",
+            f"{count} environments may take {needed / _GB:.1f} GB of memory, and there are "
+            f"{plan.host.memory / _GB:.1f} GB.",
+            "Lower --num-envs, or add a host.",
+        )
+    if (
+        settings.trainer_memory
+        and plan.share.has_trainer
+        and settings.trainer_memory < _TRAINER_MEMORY
+    ):
+        yield warning(
+            "host-memory",
+            "--trainer-memory is less than a trainer needs to start.",
+            "Give 1g or more.",
+        )
+
+
+def _check_cores(plan: Plan) -> Iterator[Finding]:
+    pattern = plan.host.core_pattern or ""
+    if (
+        plan.share.envs
+        and pattern.startswith(("|", "/", "@"))
+        and "systemd-coredump" not in pattern
+    ):
+        taker = pattern.lstrip("|@").split(" ")[0]
+        yield warning(
+            "host-cores",
+            f"Crashes will leave no cores: kernel.core_pattern sends them to {taker}.",
+            "`fleet provision HOST --core-pattern on` changes that.",
+        )
+
+
+def _check_libraries(plan: Plan) -> Iterator[Finding]:
+    facts, in_image = plan.request.facts, plan.host.runtime == "docker"
+    own_base = in_image and not plan.settings.base_image
+    glibc = _BASE_GLIBC if own_base else plan.host.glibc
+    if facts.glibc and glibc and version_key(facts.glibc) > version_key(glibc):
+        cause = (
+            f"A part of the build needs glibc {facts.glibc}, and the players would have {glibc}."
+        )
+        fix = (
+            "Add --base-image debian:trixie-slim." if in_image else "Use Docker, or a newer system."
+        )
+        yield mismatch("glibc-too-old", cause, fix, allowed=plan.settings.allow_mismatch)
+    present = (*_IN_IMAGE, *(_WITH_XVFB if plan.xvfb else ()))
+    if own_base and (absent := [it for it in facts.libraries if not it.startswith(present)]):
+        yield warning(
+            "shared-library-missing",
+            f"A part of the build needs {', '.join(absent)}, which the player's image may lack.",
+            "If the player then fails, name a --base-image that has it.",
+        )

@@ -1,0 +1,140 @@
+"""Checks a trainer config as a whole: its format, its keys, and settings that clash."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from fleet.builds.facts import BuildFacts
+from fleet.checks.config import ConfigCheck
+from fleet.checks.config_file import ConfigFile, Keys, closest
+from fleet.checks.findings import Finding, error, warning
+from fleet.checks.old_config import check_old_config, old_behaviors
+from fleet.releases.schemas import schema_of
+
+
+@dataclass(frozen=True)
+class _Behavior:
+    """The settings of either format, by their keys' last names, with where each stands."""
+
+    keys: Keys
+    found: dict[str, tuple[Any, Keys]]
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self.found[name][0] if name in self.found else default
+
+    def number(self, name: str, default: int) -> int:
+        value = self.get(name)
+        return value if isinstance(value, int) else default
+
+    def place(self, name: str) -> Keys:
+        return self.found[name][1] if name in self.found else self.keys
+
+
+def check_config(config: ConfigFile, trainer: str) -> list[Finding]:
+    if not config.values:
+        return []
+    schema = schema_of(trainer)
+    if schema and config.is_old_format:
+        cause = f"{config.path} has the format of mlagents 0.16, which {trainer} cannot read."
+        fix = "Convert it with `python -m mlagents.trainers.upgrade_config OLD NEW`."
+        return [error("config-format-mismatch", cause, fix)]
+    if not schema and {"behaviors", "default_settings"} & set(config.values):
+        cause = (
+            f"{config.path} has the format of mlagents 0.17 and later, which {trainer} cannot read."
+        )
+        fix = "Choose a later --release, or write it with a `default` section."
+        return [error("config-format-mismatch", cause, fix)]
+    found = list(ConfigCheck(config, schema).findings() if schema else check_old_config(config))
+    for behavior in _behaviors(config):
+        found += _check_sizes(config, behavior)
+    return list(dict.fromkeys(found))
+
+
+def is_threaded(config: ConfigFile) -> str | None:
+    """Where the config says so, if it does."""
+    places = (it.place("threaded") for it in _behaviors(config) if it.get("threaded"))
+    return next(map(config.where, places), None)
+
+
+def check_behavior_names(config: ConfigFile, facts: BuildFacts) -> Iterator[Finding]:
+    named = {str(it.keys[-1]): it.keys for it in _behaviors(config)}
+    has_default = bool({"default", "default_settings"} & set(named))
+    named = {
+        name: keys for name, keys in named.items() if name not in ("default", "default_settings")
+    }
+    built = [behavior.name for behavior in facts.behaviors]
+    # Old configs name every game of a project, so one match is enough there.
+    strangers = [] if config.is_old_format and set(named) & set(built) else list(named)
+    for name in [it for it in strangers if built and it not in built][:10]:
+        close = closest(name, built)
+        yield warning(
+            "behavior-name-mismatch",
+            f"{config.where(named[name])}: the build's scenes have no behaviour {name}, "
+            f"only {', '.join(built)}.",
+            f"Did you mean {close}?" if close else "It must equal the agent's Behavior Name.",
+        )
+    for behavior in facts.behaviors if config.values and not has_default else []:
+        if behavior.type == "Default" and behavior.name not in named:
+            yield warning(
+                "behavior-name-mismatch",
+                f"The build has the behaviour {behavior.name}, and {config.path} does not. "
+                "Training fails when its first agent appears.",
+                "Add it under behaviors, or add default_settings.",
+            )
+    if built and all(behavior.type != "Default" for behavior in facts.behaviors):
+        yield warning(
+            "no-trainable-behavior",
+            "No agent in the build's scenes has the Behavior Type Default, so none may ever train.",
+            "Set that in Behavior Parameters, unless a script does.",
+        )
+
+
+def _behaviors(config: ConfigFile) -> Iterator[_Behavior]:
+    values = config.values
+    if config.is_old_format:
+        default, named = _flat(values, ("default",)), [(name,) for name in old_behaviors(config)]
+    else:
+        default, listed = _flat(values, ("default_settings",)), values.get("behaviors")
+        named = [("default_settings",)] * bool(values.get("default_settings"))
+        named += [("behaviors", name) for name in listed] if isinstance(listed, dict) else []  # type: ignore[misc]
+    for keys in named:
+        yield _Behavior(keys, default | _flat(values, keys))
+
+
+def _flat(values: Any, keys: Keys) -> dict[str, tuple[Any, Keys]]:
+    section = values
+    for key in keys:
+        section = section.get(key) if isinstance(section, dict) else None
+    found: dict[str, tuple[Any, Keys]] = {}
+    for key, value in section.items() if isinstance(section, dict) else ():
+        found[key] = value, (*keys, key)
+        if key in ("hyperparameters", "network_settings", "memory"):
+            found |= _flat(values, (*keys, key))
+    return found
+
+
+def _check_sizes(config: ConfigFile, behavior: _Behavior) -> Iterator[Finding]:
+    is_sac = "sac" in (behavior.get("trainer_type"), behavior.get("trainer"))
+    batch = behavior.number("batch_size", 128 if is_sac else 1024)
+    buffer = behavior.number("buffer_size", 50_000 if is_sac else 10_240)
+    if batch > buffer:
+        yield warning(
+            "batch-over-buffer",
+            f"{config.where(behavior.place('batch_size'))}: batch_size, {batch}, is above "
+            f"buffer_size, {buffer}, so updates may have no batch and nothing is learnt.",
+            "Make buffer_size several times batch_size.",
+        )
+    has_memory = (
+        behavior.get("use_recurrent")
+        if config.is_old_format
+        else behavior.get("memory") is not None
+    )
+    size, length = behavior.number("memory_size", 128), behavior.number("sequence_length", 64)
+    if has_memory and (size <= 0 or size % 2):
+        where = config.where(behavior.place("memory_size"))
+        cause = f"{where}: an LSTM's memory_size cannot be {size}."
+        yield error("lstm-settings", cause, "Give an even number above zero, such as 128.")
+    if has_memory and not 0 < length <= batch:
+        where = config.where(behavior.place("sequence_length"))
+        cause = f"{where}: an LSTM's sequence_length cannot be {length}."
+        yield error("lstm-settings", cause, f"Give one from 1 to batch_size, which is {batch}.")

@@ -1,0 +1,118 @@
+"""Finds the signatures' patterns in a log of any size, in one pass and little memory."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import IO
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
+from fleet.diagnosis.signatures import Pattern
+from fleet.diagnosis.text import clean_chunks, squeeze, unsqueezed_position
+
+# The end of each chunk is read again with the next, so that a match may span the two.
+_OVERLAP = 2048
+_AROUND = 800
+_SHOWN = 300
+# After so many places that were not it, a pattern is tried only at the end of each chunk.
+_MOST_MISSES = 200
+
+
+@dataclass(frozen=True, order=True)
+class Sighting:
+    file: str
+    # For telling which of two in a file came first.
+    position: int
+    line: int
+    text: str
+
+
+class _Chunk:
+    def __init__(self, file: str, text: bytes, start: int, line: int) -> None:
+        self._file, self.text, self.start, self.line = file, text, start, line
+
+    @cached_property
+    def squeezed(self) -> bytes:
+        return squeeze(self.text)
+
+    def sighting(self, pattern: Pattern, found: re.Match[bytes]) -> Sighting | None:
+        text, at = self.text, unsqueezed_position(self.text, found.start())
+        if pattern.near:
+            before = text[max(0, at - _AROUND // 2) : at].decode(errors="replace")
+            around = before + text[at : at + _AROUND].decode(errors="replace")
+            spans = (it.span() for it in pattern.near.finditer(around))
+            if not any(start <= len(before) + 1 and end > len(before) for start, end in spans):
+                return None
+        begin = text.rfind(b"\n", 0, at) + 1
+        # Where line breaks were lost, the line is the whole log.
+        begin = begin if at - begin < _SHOWN - 100 else at - 60
+        shown = text[begin : begin + _SHOWN].partition(b"\n")[0].decode(errors="replace").strip()
+        return Sighting(self._file, self.start + at, self.line + text.count(b"\n", 0, at), shown)
+
+
+class Scan:
+    """The first sightings of each pattern in one file, or the last where it asks for that."""
+
+    def __init__(self, file: str, stream: IO[bytes], patterns: Iterable[Pattern]) -> None:
+        self._found: dict[Pattern, dict[int, Sighting]] = defaultdict(dict)
+        self._misses: Counter[Pattern] = Counter()
+        self._wanted = set(patterns)
+        self._literals: list[bytes] = []
+        chunk = _Chunk(file, b"", 0, 1)
+        for text in clean_chunks(stream):
+            passed = max(0, len(chunk.text) - _OVERLAP)
+            line = chunk.line + chunk.text.count(b"\n", 0, passed)
+            chunk = _Chunk(file, chunk.text[passed:] + text, chunk.start + passed, line)
+            self._read(chunk)
+
+    @property
+    def sightings(self) -> dict[Pattern, Sighting]:
+        return {
+            pattern: (max if pattern.last else min)(found.values())
+            for pattern, found in self._found.items()
+            if len(found) >= pattern.times
+        }
+
+    def _read(self, chunk: _Chunk) -> None:
+        literals = sorted({pattern.literal for pattern in self._wanted})
+        if literals != self._literals:
+            self._literals = literals
+            self._finder = BytesAhoCorasick(literals, implementation=Implementation.DFA)
+        places: dict[bytes, list[int]] = defaultdict(list)
+        for index, start, _ in self._finder.find_matches_as_indexes(chunk.squeezed, True):
+            places[literals[index]].append(start)
+        for pattern in [it for it in self._wanted if it.literal in places]:
+            if pattern.last or self._misses[pattern] > _MOST_MISSES:
+                self._read_end(pattern, chunk, places[pattern.literal])
+            else:
+                self._read_start(pattern, chunk, places[pattern.literal][0])
+            if not pattern.last and len(self._found[pattern]) >= pattern.times:
+                self._wanted.remove(pattern)
+
+    def _read_start(self, pattern: Pattern, chunk: _Chunk, first: int) -> None:
+        matches = pattern.whole.finditer(chunk.squeezed, max(0, first - _AROUND))
+        for found in matches:
+            self._note(pattern, chunk, found)
+            if len(self._found[pattern]) >= pattern.times or self._misses[pattern] > _MOST_MISSES:
+                break
+
+    def _read_end(self, pattern: Pattern, chunk: _Chunk, places: list[int]) -> None:
+        for place in places[: -1 - (3 if self._misses[pattern] > _MOST_MISSES else 20) : -1]:
+            window = pattern.whole.finditer(
+                chunk.squeezed, max(0, place - _AROUND), place + _AROUND
+            )
+            found = next((it for it in window if it.start() <= place < it.end()), None)
+            if found and self._note(pattern, chunk, found):
+                break
+
+    def _note(self, pattern: Pattern, chunk: _Chunk, found: re.Match[bytes]) -> bool:
+        sighting = chunk.sighting(pattern, found)
+        if sighting is None:
+            self._misses[pattern] += 1
+            return False
+        if pattern.last:
+            self._found[pattern].clear()
+        self._found[pattern][sighting.position] = sighting
+        return True

@@ -1,0 +1,94 @@
+# The files are read in order, and the first cause that fits is the answer.
+- id: python-version-unsupported
+  when:
+    - requires a different Python
+    - Invalid first argument to register()
+    - ['that require a different python version', 'No matching distribution found for mlagents']
+    - module 'pkgutil' has no attribute 'ImpImporter'
+  unless: [connected]
+  says: This Python is outside the range that the ML-Agents package supports.
+  fix: Use Python 3.10.12 for mlagents 1.x, 3.9 for 0.30.0, and 3.8 for 0.28.0. `fleet train` brings its own.
+
+- id: pkg-resources-missing
+  when: [No module named 'pkg_resources']
+  says: mlagents imports pkg_resources, which setuptools no longer ships.
+  fix: Run `pip install "setuptools<81"`.
+
+- id: protobuf-too-new
+  when: ['Descriptors cannot {(not)?} be created directly', your generated code is out of date and must be regenerated]
+  says: protobuf 4 and later reject the message classes that this mlagents ships.
+  fix: Run `pip install "protobuf<3.21"`.
+
+- id: protobuf-too-old
+  when: ['cannot import name {builder|runtime_version} from google.protobuf']
+  says: A package, often tensorboard or onnx, was made for a newer protobuf than this one.
+  fix: Install protobuf 3.20.3, with tensorboard 2.20 or older and onnx 1.15.
+
+- id: numpy-incompatible
+  when:
+    - "module 'numpy' has no attribute {float|bool|int|object|typedict}"
+    - "RuntimeError: Numpy is not available"
+    - "ValueError: numpy.{dtype|ndarray} size changed"
+    - "{core|_core}.multiarray failed to import"
+    - was removed in the NumPy 2.0 release
+  says: This numpy is too new for mlagents, or too old for torch.
+  fix: Run `pip install numpy==1.23.5`.
+
+- id: onnx-export-dependency
+  when: ["No module named {onnx}", Module onnx is not installed]
+  says: Exporting the model needs a package that is missing. From torch 2.9 that is onnxscript.
+  fix: Run `pip install "torch<=2.8.0" onnx==1.15.0`, and resume. Adding onnxscript would break the pins of mlagents.
+
+- id: nvidia-runtime-missing
+  when:
+    - could not select device driver
+    - 'unknown {orinvalid} runtime name: nvidia'
+    - Unknown runtime specified nvidia
+    - '{exec:}nvidia-container-runtime{.{0,60}?(notfound|nosuchfile)}'
+    - unresolvable CDI devices nvidia
+    - failed to discover GPU vendor from CDI
+  says: Docker cannot hand out GPUs without NVIDIA's container toolkit.
+  fix: Install and configure nvidia-container-toolkit, and restart Docker. `fleet provision HOST` does that.
+
+- id: gpu-not-visible
+  when:
+    - "{import|os}Error: libcuda.so"
+    - "{runtime|assertion}Error: Found no NVIDIA driver"
+    - "RuntimeError: No CUDA GPUs are available"
+    - "nvidia-container-cli: initialization error"
+    - Attempting to deserialize object on a CUDA device but
+  says: The trainer wants a GPU, but sees no NVIDIA driver.
+  fix: Check `nvidia-smi`, and start a container with `--gpus all`. Or train on the CPU.
+
+- id: torch-without-cuda
+  when: [Torch not compiled with CUDA enabled]
+  says: The device is cuda, but this torch was built for the CPU only.
+  fix: Install a CUDA build of torch, or leave out --torch-device.
+
+- id: wrapper-api-mismatch
+  when:
+    - "object has no attribute {(continuous|discrete)(?!_)}"
+    - "Environment' object has no attribute {get_behavior_|get_agent_group|get_step_result|behavior_specs|brain|external_brain}"
+    - "Spec' object has no attribute {action_|observation_|sensor_|is_action_|discrete_action|create_empty}"
+    - "cannot import name {\\w{1,40}} from mlagents_envs"
+    - "No module named {mlagents\\.envs|gym_unity}"
+  says: The wrapper, such as RLlib's, was written for another version of mlagents-envs.
+  fix: Upgrade the wrapper, or pin the mlagents-envs that it expects.
+
+- id: rllib-lstm-batch-reuse
+  when: [[IndexError, chop_into_sequences]]
+  says: RLlib padded a reused LSTM batch twice.
+  fix: Set num_sgd_iter to 1, or use Ray 1.4.0 or later.
+
+- id: windows-venv-multiprocessing
+  when:
+    - semaphore or lock released too many times
+    - ['[WinError {5|6}]', '\multiprocessing\', '{duplicate|steal_}handle']
+  says: The launcher of a Windows venv on Python 3.7.2 breaks multiprocessing's handles.
+  fix: Make a new venv with a newer Python.
+
+- id: package-missing
+  when: ['ModuleNotFoundError: No module named', 'mlagents-learn: command not found', "mlagents-learn' is not recognized"]
+  unless: [connected, timeout, crash, launch_failed]
+  says: A Python package is not installed in the environment that ran this.
+  fix: Activate the right environment, or install the package named. `fleet train` brings its own.

@@ -1,0 +1,89 @@
+- id: config-encoding
+  when:
+    - 'The option {[^a-z0-9_]{1,12}|\\ufeff|\\xef\\xbb\\xbf}{\w{1,40}} was specified in your YAML'
+    - The option behaviors was specified in your YAML file, but
+    - There was an error decoding Config file
+    - 'unacceptable character #x00{00|ff|fe}'
+  says: The config starts with a byte-order mark, or is not UTF-8.
+  fix: Save it as UTF-8 without a BOM. `fleet train` reads it as it is.
+
+- id: config-format-mismatch
+  when:
+    - The option default was specified in your YAML file
+    - must have either a "default" section
+    - The "trainer" key must be set in your trainer config
+    - The hyper-parameter {\w{1,40}} could not be found for the
+  says: The config is laid out for another release. The format changed in mlagents 0.17.
+  fix: Convert it with `python -m mlagents.trainers.upgrade_config OLD NEW`, or use the release that it was written for.
+
+- id: config-yaml-syntax
+  when: [Error parsing yaml file, 'yaml.{scanner|parser|composer}.{\w{1,12}error}:']
+  says: The config is not valid YAML.
+  fix: Mend the line that the error names. Indent with spaces, not tabs.
+
+- id: config-not-found
+  when: ['{config|parameter} file could not be found']
+  says: There is no config at the path given.
+  fix: 'Correct the path. The config comes first, and the build after --env: mlagents-learn CONFIG --env BUILD.'
+
+- id: behavior-name-mismatch
+  when: [has not been specified in the trainer configuration]
+  says: The agents' Behavior Name is not a key under `behaviors` in the config.
+  fix: Make the two equal, letter for letter, or add default_settings.
+
+- id: config-invalid-option
+  when:
+    - was specified in your YAML file
+    - ' is not a valid {scheduletype|encodertype|rewardsignaltype|parameterrandomizationtype}'
+    - sequence length must be less than or equal to batch size
+    - batch_size must be greater than or equal to sequence_length
+    - "TrainerConfigError: "
+  says: The config has a key or a value that this release does not take.
+  fix: Remove, rename or re-indent it. `fleet check CONFIG --env BUILD` gives the line.
+
+- id: run-id-exists
+  when: [Previous data from this run ID was found]
+  says: The run's folder exists.
+  fix: Add --resume or --force, or choose another --run-id.
+
+- id: run-id-not-found
+  when:
+    - Previous data from this run ID was not found
+    - Could not initialize from
+    - could not be loaded. Make sure you specified the right --run-id
+    - "No such file or directory: {.{0,300}?}checkpoint.pt"
+  says: There is no checkpoint to resume or to start from.
+  fix: Check the run id and the folder that you start in, or leave out --resume and --initialize-from.
+
+- id: unknown-argument
+  when: ["error: unrecognized arguments"]
+  says: This release of mlagents-learn does not have one of the arguments.
+  fix: See `mlagents-learn --help`. The player's own arguments go last, after --env-args.
+
+- id: demo-mismatch
+  when:
+    - "in demonstration{s?} do not match the policy"
+    - The demonstrations do not have the same number of observations
+  says: The demonstration was recorded with other observations or actions than the agent has now.
+  fix: Record it again with the present agent.
+
+- id: demo-not-found
+  when: [The demonstration file or directory, "The path provided is not a '.demo' file", "There are no '.demo' files"]
+  says: demo_path does not lead to a .demo file.
+  fix: Correct it. It counts from the folder that you start in.
+
+- id: checkpoint-mismatch
+  when:
+    - not found in checkpoint
+    - was found but could not be loaded
+    - Assign requires shapes of both tensors to match
+    - Restoring from checkpoint failed
+    - Error(s) in loading state_dict
+    - resuming from an incompatible version of ML-Agents
+  says: The checkpoint does not fit the network.
+  fix: Go back to the observations, actions, network settings and release that it was saved with, or start a new run.
+
+- id: checkpoint-damaged
+  when: [PytorchStreamReader failed, "UnpicklingError: invalid load key"]
+  says: The checkpoint was cut short, as by a kill or a full disk while it was written.
+  fix: Copy the newest numbered .pt file over checkpoint.pt, and resume.

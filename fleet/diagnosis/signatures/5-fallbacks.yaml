@@ -1,0 +1,98 @@
+# What is known when nothing more telling is.
+- id: player-native-crash
+  when: [crash]
+  says: The player crashed in native code.
+  fix: Read the top frames in its log or its core (in Fleet, `fleet debug RUN`), and resume.
+
+- id: killed-by-sigkill
+  when: ["Out of memory: Killed process", "oom-kill{[:_e]}", 'OOMKilled{(?!:false)}']
+  says: The kernel killed a process for want of memory.
+  fix: Run fewer environments, lower buffer_size, or look for a leak in the game.
+
+- id: killed-by-sigkill
+  when:
+    - 'return code {(-9|137)(?!\d)}'
+    - 'exited with code 137'
+    - killed by SIGKILL
+    - { text: Killed, near: '(?m)(^|\d|[.:|]\s)\s*Killed(:? 9)?(\s*$|\s{2,}|\s+\S*(mlagents|python|[$@]))|\bzsh: killed' }
+  says: The trainer or a player was killed. That is usually for want of memory, but these logs cannot prove it.
+  fix: Look for the kernel's record with `dmesg | grep -i oom`. If it is there, run fewer environments, lower buffer_size, or look for a leak.
+
+- id: player-cannot-connect
+  when: [The Communicator was unable to connect, connect to trainer on port]
+  unless: [step]
+  says: The player ran, but did not reach the trainer.
+  fix: Check that the build has libgrpc_csharp_ext.x64.so and uses Mono; then the port, and any proxy variables.
+
+- id: csharp-exception
+  when:
+    - [script_threw, timeout]
+    - [script_threw, '{didnotconnect|askedfornodecision} within']
+  unless: [step]
+  says: A script of the game threw an exception while it started.
+  fix: Mend the first frame that is your own.
+
+- id: player-timeout
+  when: [[timeout, step], 'was silent for {[\d.]+s}']
+  says: The player stopped answering in the middle of training.
+  fix: Look for a loop with no end in the game's scripts; `kill -QUIT` makes Mono print its stacks. If a step is only slow, raise --timeout-wait.
+
+- id: player-timeout
+  when: [[timeout, has_brain]]
+  says: The player stopped answering after its first decision.
+  fix: Check that the agents keep asking for decisions, and that no script loops for ever. If a step is only slow, raise --timeout-wait.
+
+- id: player-timeout
+  when: [[timeout, connected], asked for no decision within]
+  says: The player connected, but no agent asked for a decision.
+  fix: Give the agents a Decision Requester and the Behavior Type Default, in the first scene.
+
+- id: player-timeout
+  when: [timeout, did not connect within]
+  says: The player did not connect, and nothing here says why.
+  fix: Read its Player.log. Check that the first scene has agents and that the build uses Mono. If it is only slow, raise --timeout-wait (in Fleet, --start-timeout).
+
+- id: player-exited
+  when:
+    - 'player of environment {\d+(exited|quit)}'
+    - 'Environment shut down with return code {[1-9]}'
+  says: The player exited by itself, and gave no reason that Fleet knows.
+  fix: Read the end of its Player.log, and what it prints when started by hand. Look for Application.Quit in the game.
+
+- id: environments-lost
+  when: [No environment has had a warden for, No warden came within, was lost with its warden]
+  says: The environments' containers were removed, stopped or cut off.
+  fix: Look for what did that, such as a low --env-memory or a host that went down. Then resume.
+
+- id: supervisor-lost
+  when: [The supervisor ended without warning, Its supervisor has gone silent, was lost with its supervisor]
+  says: The trainer's container or process was ended from outside.
+  fix: Continue from the last checkpoint with --resume.
+
+# From here on, warnings that are often harmless.
+- id: cuda-arch-mismatch
+  when: [is not compatible with the current PyTorch installation]
+  says: This torch has no code for this GPU.
+  fix: Install a torch built with a CUDA that supports the card. `fleet check` says which.
+
+- id: numpy-incompatible
+  when: [compiled against API version, compiled using NumPy 1.x cannot be run in]
+  says: torch was built for another numpy than this one.
+  fix: Run `pip install numpy==1.23.5`.
+
+- id: checkpoint-mismatch
+  when: [Failed to load for module Policy]
+  even_if_finished: true
+  says: The checkpoint does not fit the network, so training started from a new one.
+  fix: &same_network Go back to the observations, actions and network settings that it was saved with, or start a new run.
+
+- id: checkpoint-mismatch
+  when: [Failed to load for module]
+  unless: [traceback]
+  says: A part of the checkpoint does not fit the network, and was started anew.
+  fix: *same_network
+
+- id: visual-obs-without-graphics
+  when: [[null_device, RenderTexture.Create failed]]
+  says: The game renders to a texture, but the player has no graphics device.
+  fix: Leave out --no-graphics, and give it a display with Xvfb (in Fleet, --graphics xvfb).

@@ -1,0 +1,65 @@
+# Clues that several causes share, or that tell how far a run came. docs/diagnosis.md has the format.
+connected:
+  - Connected to Unity environment with package
+  - Connected new brain
+  - "Academy name: "
+  - started successfully!
+has_brain: [Connected new brain, Hyperparameters for]
+step: [{ text: 'Step: {-?\d+\.?(time|mean|noepisode)}', last: true }]
+# Only the final model. Checkpoints on the way have the step in their names.
+saved:
+  - { text: '.onnx to {.{1,300}?}.onnx', last: true }
+  - { text: '{copied.{1,300}?}.nn to ', last: true }
+  - { text: '{exported.{1,300}?(?<!\d\d\d)}.nn file', last: true }
+  - { text: '{exported.{1,300}?}.bytes file', last: true }
+interrupted:
+  - { text: Learning was interrupted, last: true }
+  - { text: KeyboardInterrupt, last: true }
+traceback: [{ text: Traceback (most recent call last), last: true }]
+error:
+  - { text: "Error:", near: '\w(Error): ', last: true }
+  - { text: "Exception:", near: '\w(Exception): ', last: true }
+
+null_device:
+  - "Forcing GfxDevice: Null"
+  - NullGfxDevice
+  - "Renderer: Null Device"
+renderer: [{ text: "Renderer: ", near: 'Renderer: +(?!Null)\w' }, "OPENGL LOG: Creating"]
+on_windows: ['\lib\site-packages\', '\mlagents\trainers\', '\mlagents_envs\', '\Scripts\']
+on_macos: [/Library/Frameworks/, /opt/homebrew/, { text: /Users/, near: /Users/ }]
+launch_failed:
+  - Provided filename does not match any environments
+
+timeout:
+  - UnityTimeOutException
+  - The Unity environment took too long to respond
+  - stuck in waiting state
+crash:
+  - Caught fatal signal
+  - 'Got a SIG{[a-z]{3,4}} while executing native code'
+  - 'Received signal SIG{segv|abrt|bus|ill|fpe}'
+  - Receiving unhandled NULL exception
+  - Native Crash Reporting
+  - 'return code {-(4|5|6|7|8|11)(?!\d)|13[24569](?!\d)}'
+  - 'return code {322122\d{4}|-107374\d{4}}'
+  - '{0x}c0000005'
+  - 'crashed with SIG'
+  - Crash!!!
+  - caused an Access Violation
+  - Segmentation fault
+  - Aborted (core dumped)
+  - '"reason": "crashed"'
+nan_input:
+  - '{observations|rewards} provided had {nan|infinite} values'
+  - 'had a NaN {observation|reward}'
+  - '{nan|inf} passed to {add|set}{observation|reward|vectorobs}'
+nan_output:
+  - probability tensor contains either
+  - NaN action detected
+  - normal expects all elements of std
+  - { text: to satisfy the constraint, near: "(?s)satisfy the constraint.{0,200}nan" }
+  - invalid multinomial distribution
+script_threw:
+  - text: "Exception:"
+    near: &scripts_frame '(?s)Exception: .{0,700}?(\bat (?!Grpc|System\.|Unity|MLAgents|Mono\.|Google)[A-Z][\w.+<>`]+[.:][\w<>.]+ ?\(|\(at Assets/)'
+script_keeps_throwing: [{ text: "Exception:", near: *scripts_frame, times: 3 }]

@@ -1,0 +1,197 @@
+"""Reads and checks everything that the user gave, before anything is built."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fleet.builds.contents import BuildContents
+from fleet.builds.facts import BuildFacts
+from fleet.builds.fetching import fetch_player
+from fleet.builds.inspection import Inspection, inspect_build
+from fleet.builds.urls import without_secrets
+from fleet.checks.build import check_build
+from fleet.checks.choosing import choose_release
+from fleet.checks.config_file import ConfigFile
+from fleet.checks.findings import Finding, Refusal, noting_errors, warning
+from fleet.checks.host import threaded_with_cuda
+from fleet.checks.pairing import check_api, check_pairing
+from fleet.checks.training import check_behavior_names, check_config, is_threaded
+from fleet.errors import InputError
+from fleet.locations import cache_dir, state_dir
+from fleet.releases import options
+from fleet.releases.catalogue import Release, find_release
+from fleet.releases.locks import find_lock
+from fleet.reporting import Reporter
+from fleet.runs.choices import Choices, choose, from_config
+from fleet.runs.inputs import Inputs, without_init_paths
+from fleet.runs.layouts import Layout
+from fleet.runs.request import Request
+from fleet.settings import ABOUT, Settings, flag
+from fleet.yaml_files import read_mapping
+
+# Arguments of 0.16 that name more YAML files.
+_MORE_CONFIGS = {"curriculum_config_path": "curriculum", "sampler_file_path": "sampler"}
+_FLEET_FLAGS = [*map(flag, ABOUT), "--detach", "--json", "--host", "--seeds"]
+_SCENE_SECONDS = 0.7
+
+
+def read_request(
+    settings: Settings,
+    words: Sequence[str],
+    env_args: list[str] | None,
+    reporter: Reporter,
+    *,
+    to_run: bool = True,
+) -> Request:
+    """`words` are the arguments for mlagents-learn, up to `--env-args`.
+
+    The request carries what the checks found, errors too. If there can be none, they are raised.
+    """
+    findings: list[Finding] = []
+    with noting_errors(findings):
+        glanced = _as_arguments(settings) | options.glance(words)
+        config, build = ConfigFile(), None
+        with noting_errors(findings):
+            if options.CONFIG in glanced:
+                config = ConfigFile.read(Path(glanced[options.CONFIG]))
+        known = from_config(config.values) | glanced
+        with noting_errors(findings):
+            if known.get("env_path") or (to_run and not findings):
+                build = _read_build(settings, known, reporter, findings)
+        is_blind = options.CONFIG in glanced and not config.values
+        release = _release(settings, build, config, findings)
+        if release and not is_blind and (build or not known.get("env_path")):
+            given = _as_arguments(settings) | options.parse(words, release.trainer, _FLEET_FLAGS)
+            given |= {} if env_args is None else {"env_args": env_args}
+            if to_run and release.trainer.startswith("0.16.") and options.CONFIG not in given:
+                raise InputError(
+                    f"mlagents {release.trainer} needs a trainer config.",
+                    "Name it first: fleet train CONFIG.yaml --env BUILD.",
+                )
+            return _request(settings, given, config, release, build, findings)
+    raise Refusal(findings)
+
+
+def _as_arguments(settings: Settings) -> dict[str, Any]:
+    values = {
+        options.CONFIG: settings.config,
+        "env_path": settings.env,
+        "results_dir": settings.results_dir,
+        "num_envs": settings.num_envs,
+    }
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _results(written: object) -> Path:
+    return Path(os.path.expanduser(str(written or "results")))
+
+
+def _read_build(
+    settings: Settings, known: dict[str, Any], reporter: Reporter, findings: list[Finding]
+) -> Inspection:
+    if not known.get("env_path"):
+        raise InputError(
+            "No build was given.",
+            "Add --env with the folder of a Linux build. For the Editor, use mlagents-learn.",
+        )
+    player = fetch_player(str(known["env_path"]), settings.player, reporter)
+    ours = [_results(known.get("results_dir")), cache_dir(), state_dir()]
+    build, allowed = inspect_build(player, _SCENE_SECONDS, ours), settings.allow_mismatch
+    findings += check_build(build, release_given=bool(settings.release), allow_mismatch=allowed)
+    findings += check_api(build.facts, allowed=allowed)
+    return build
+
+
+def _release(
+    settings: Settings, build: Inspection | None, config: ConfigFile, findings: list[Finding]
+) -> Release | None:
+    """None if an error that is already noted keeps it from being known."""
+    facts = build.facts if build else BuildFacts()
+    if settings.release:
+        release = find_release(settings.release)
+        # Before the lock is looked for, since no lock would mend these.
+        findings += check_pairing(facts, release.trainer, allowed=settings.allow_mismatch)
+        find_lock(release)
+    elif any(it.is_error for it in findings) and not (facts.communicator_api or "").startswith(
+        "1."
+    ):
+        return None
+    elif build is None:
+        raise InputError("There is nothing to build.", "Give --env BUILD, or a --release.")
+    else:
+        release, why = choose_release(
+            facts, lambda trainer: not any(it.is_error for it in check_config(config, trainer))
+        )
+        findings += [*why, *check_pairing(facts, release.trainer, allowed=settings.allow_mismatch)]
+    findings += [*check_config(config, release.trainer), *check_behavior_names(config, facts)]
+    return release
+
+
+def _request(
+    settings: Settings,
+    given: dict[str, Any],
+    config: ConfigFile,
+    release: Release,
+    build: Inspection | None,
+    findings: list[Finding],
+) -> Request:
+    choices = choose(given, config.values)
+    layout, results = Layout.of(choices.run_id, release.trainer), _results(choices.results_dir)
+    folder, values = (results / choices.run_id).resolve(), config.values
+    if choices.resume and (values := _config_for_resuming(values, layout, folder)) != config.values:
+        cause = "Ignoring init_path: with it, --resume would undo the run's training."
+        findings.append(warning("init-path-ignored", cause, "Remove it to be rid of this warning."))
+    threaded_at = is_threaded(config)
+    if threaded_at and release.trainer == "1.1.0" and (choices.device or "").startswith("cuda"):
+        findings.append(threaded_with_cuda(threaded_at, allowed=settings.allow_mismatch))
+    if source := given.get("env_path") or from_config(values).get("env_path"):
+        given["env_path"] = without_secrets(str(source))
+    inputs = Inputs()
+    arguments = _staged_arguments(given, values, choices, inputs, results, layout)
+    return Request(
+        settings=replace(settings, env=settings.env and without_secrets(settings.env)),
+        choices=choices,
+        release=release,
+        executable=build.player.executable if build else None,
+        build=build.contents if build else BuildContents("", {}),
+        facts=build.facts if build else BuildFacts(),
+        folder=folder,
+        layout=layout,
+        arguments=options.command_line(arguments, release.trainer),
+        inputs=inputs,
+        threaded_at=threaded_at,
+        findings=findings,
+    )
+
+
+def _config_for_resuming(config: dict[Any, Any], layout: Layout, folder: Path) -> dict[Any, Any]:
+    saved = {path.parent.name for path in layout.checkpoints(layout.behaviors_folder(folder))}
+    behaviors = config.get("behaviors")
+    unsaved = set(behaviors) - saved if isinstance(behaviors, dict) else set()
+    return without_init_paths(config, unsaved)
+
+
+def _staged_arguments(
+    given: dict[str, Any],
+    config: dict[Any, Any],
+    choices: Choices,
+    inputs: Inputs,
+    results: Path,
+    layout: Layout,
+) -> dict[str, Any]:
+    staged = {key: value for key, value in given.items() if key != "initialize_from"}
+    # Fleet has checked the run folder, and made it, so the trainer must not object to it.
+    staged |= {"results_dir": "results", "resume" if choices.resume else "force": True}
+    if choices.initialize_from:
+        written = choices.initialize_from
+        staged["initialize_from"] = inputs.add_initial_run(written, results, layout, config)
+    if options.CONFIG in given:
+        config = inputs.with_files_added(config, names_are_local=not choices.initialize_from)
+        staged[options.CONFIG] = inputs.add_yaml("trainer.yaml", config)
+    for name, what in _MORE_CONFIGS.items():
+        if name in given:
+            content = read_mapping(Path(given[name]), f"{what} file")
+            staged[name] = inputs.add_yaml(f"{what}.yaml", content)
+    return staged
