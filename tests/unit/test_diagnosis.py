@@ -20,6 +20,7 @@ from tests.support.project import REPOSITORY
 FAILURES = REPOSITORY / "tests/failures"
 with (FAILURES / "cases.csv").open() as listing:
     CASES = {row["case"]: row["cause"] for row in csv.DictReader(listing)}
+TRACEBACK = "Traceback (most recent call last):\nZeroDivisionError: division by zero"
 NOISE = re.compile(
     r"Fallback handler|ALSA|FMOD|Shader |is deprecated|was interrupted|ScreenSelector"
 )
@@ -83,7 +84,7 @@ def test_every_cause_is_in_the_manual():
     "log",
     [
         "",
-        "Traceback (most recent call last):\nZeroDivisionError: division by zero",
+        TRACEBACK,
         "Fallback handler could not load library libcoreclr.so\nALSA lib conf.c: no card",
         "Ball. Step: 1000. Time Elapsed: 9 s.\nLearning was interrupted.\nCopied a.onnx to b.onnx.",
         "Enemy Killed by player\nKilled enemies: 4",
@@ -91,6 +92,22 @@ def test_every_cause_is_in_the_manual():
 )
 def test_unknown_rather_than_a_guess(log):
     assert of(log).cause == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("log", "cause"),
+    [
+        ("qemu-x86_64: Could not open '/lib64/ld-linux-x86-64.so.2'", "wrong-platform-build"),
+        ('Xlib:  extension "GLX" missing on display ":99".', "no-supported-renderer"),
+        ("EntryPointNotFoundException: grpcsharp_init", "grpc-library-load-failed"),
+        ("ext.x64.so(_Z37grpc_completion_queue_create_internal23grpc", "grpc-cpu-index-crash"),
+        ("UnityException: No tag.\n  at carAgent.Start () [0x0]\n" * 3, "csharp-exception"),
+        ("INFO:mlagents.trainers:Exported ./models/a/Agent123.nn file", "none"),
+        (f"Copied a.onnx to b.onnx.\nException ignored in: <function __del__>\n{TRACEBACK}", "none"),
+    ],
+)
+def test_other_wordings_of_a_cause(log, cause):
+    assert of(log).cause == cause
 
 
 def test_run_that_outlived_a_fault_is_not_blamed():

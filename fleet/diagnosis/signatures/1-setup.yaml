@@ -3,7 +3,7 @@
   when:
     - requires a different Python
     - Invalid first argument to register()
-    - ['that require a different python version', 'No matching distribution found for mlagents']
+    - ['that require a different python version', '{nomatchingdistributionfoundfor|satisfiestherequirement} mlagents']
     - module 'pkgutil' has no attribute 'ImpImporter'
   unless: [connected]
   says: This Python is outside the range that the ML-Agents package supports.

@@ -18,6 +18,8 @@
     - { text: Permission denied, near: 'Permission denied:? *[^\n]{0,400}?\.(x86_64|x86)\b(?!_Data)|\.x86(_64)?: Permission denied' }
     - make sure permissions are set correctly
     - ["[Errno 13] Permission denied", _execute_child]
+    - ["[Errno 13] Permission denied", executable_launcher]
+    - ["[Errno 13] Permission denied", launch_executable]
     - 'return code {126(?!\d)}'
   says: The player's file may not be executed. Zips and Windows lose that permission.
   fix: Run `chmod -R 755` on the build, and keep it off noexec mounts.
@@ -28,7 +30,12 @@
   fix: Give each user a TMPDIR of their own.
 
 - id: wrong-platform-build
-  when: [Exec format error, cannot execute binary file, "[WinError 193]", Bad CPU type in executable]
+  when:
+    - Exec format error
+    - cannot execute binary file
+    - "[WinError 193]"
+    - Bad CPU type in executable
+    - "{couldnotopen|failedtoopenelfat} /lib64/ld-linux-x86-64"
   says: &wrong_platform The build is for another system or CPU than this machine's.
   fix: &right_platform Build for this machine. For a server, that is Linux on x86-64, with the NAME.x86_64 file as --env.
 
@@ -76,6 +83,7 @@
     - Error loading native library
     - "DllNotFoundException: {.{0,60}?}grpc_csharp_ext"
     - "Unable to load {dll|sharedlibrary} {(lib)?}grpc_csharp_ext"
+    - "EntryPointNotFoundException: {.{0,60}?}grpcsharp_"
     - ["DllNotFoundException: {(unabletoload\\w{1,13})?}libdl", Grpc.Core.Internal]
   says: The player cannot load its gRPC library, and so cannot reach the trainer.
   fix: Ship the Linux libgrpc_csharp_ext.x64.so in NAME_Data/Plugins or Managed. `fleet inspect BUILD` looks for it.
@@ -108,6 +116,7 @@
     - Failed to create valid graphics context
     - InitializeEngineGraphics failed
     - Failed to initialize graphics
+    - extension "GLX" missing on display
     - "X Error of failed request: {.{0,300}?glx}"
   unless: [null_device, renderer, connected]
   says: There is a display, but no OpenGL 3.2 or Vulkan that the player can use.

@@ -1,6 +1,6 @@
 - id: grpc-cpu-index-crash
   when:
-    - { text: grpc_completion_queue_create_internal, near: '(:|\bin|\d)\s+_?_?grpc_completion_queue_create_internal' }
+    - { text: grpc_completion_queue_create_internal, near: '((:|\bin|\d)\s+_?_?|_Z\d+)grpc_completion_queue_create_internal' }
   says: The player's gRPC 1.10 crashed at start. It does that on a CPU whose number is above the count of online CPUs, as in some containers.
   fix: Keep the player on low CPU numbers, as with `taskset -c 0-3`; or preload a sched_getcpu that returns 0.
 
@@ -36,6 +36,7 @@
     - CUDA out of memory
     - "CUDA error: out of memory"
     - "cuda runtime error (2) : out of memory"
+    - [CUDA_ERROR_OUT_OF_MEMORY, traceback]
     - CUBLAS_STATUS_ALLOC_FAILED
     - CUDNN_STATUS_ALLOC_FAILED
     - "OOM when allocating tensor {.{0,200}?gpu}"
@@ -53,6 +54,7 @@
     - "Input type (torch.{(cuda\\.)?}FloatTensor) and weight type"
     - "is on CPU, but expected {it|them} to be on GPU"
     - Expected object of device type cuda but got device type cpu
+  even_if_finished: true # Only the thread that learns may have died.
   says: The trainer mixes the CPU and the GPU. In mlagents 1.1.0, a trainer's thread does that.
   fix: "Set `threaded: false`. To train on the CPU, hide the GPU with CUDA_VISIBLE_DEVICES."
 
@@ -60,6 +62,7 @@
   when:
     - exceeds the capacity of /dev/shm
     - insufficient shared memory (shm)
+    - are out of shared memory
     - unable to write to file </torch_
     - [No space left on device, _multiprocessing.SemLock]
   says: /dev/shm is too small. Docker's default is 64 MB.

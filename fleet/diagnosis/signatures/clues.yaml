@@ -10,12 +10,16 @@ step: [{ text: 'Step: {-?\d+\.?(time|mean|noepisode)}', last: true }]
 saved:
   - { text: '.onnx to {.{1,300}?}.onnx', last: true }
   - { text: '{copied.{1,300}?}.nn to ', last: true }
-  - { text: '{exported.{1,300}?(?<!\d\d\d)}.nn file', last: true }
+  - { text: '{exported.{1,300}?(?<!-\d\d\d)(?<!\d\d\d\d)}.nn file', last: true }
   - { text: '{exported.{1,300}?}.bytes file', last: true }
 interrupted:
   - { text: Learning was interrupted, last: true }
   - { text: KeyboardInterrupt, last: true }
-traceback: [{ text: Traceback (most recent call last), last: true }]
+# Not those that Python prints, and passes over, while it exits.
+traceback:
+  - text: Traceback (most recent call last)
+    near: '(?<!>\n)Traceback'
+    last: true
 error:
   - { text: "Error:", near: '\w(Error): ', last: true }
   - { text: "Exception:", near: '\w(Exception): ', last: true }
@@ -61,5 +65,5 @@ nan_output:
   - invalid multinomial distribution
 script_threw:
   - text: "Exception:"
-    near: &scripts_frame '(?s)Exception: .{0,700}?(\bat (?!Grpc|System\.|Unity|MLAgents|Mono\.|Google)[A-Z][\w.+<>`]+[.:][\w<>.]+ ?\(|\(at Assets/)'
+    near: &scripts_frame '(?s)Exception: .{0,700}?(\bat (?!Grpc|System\.|Unity(\.|Engine)|MLAgents|Mono\.|Google)[A-Za-z][\w.+<>`]+[.:][\w<>.]+ ?\(|\(at Assets/)'
 script_keeps_throwing: [{ text: "Exception:", near: *scripts_frame, times: 3 }]
