@@ -28,7 +28,7 @@ lint: .venv/ready
 	PATH="$(CURDIR)/$(BIN):$$PATH" ansible-lint --offline --profile production ansible
 
 locks: .venv/ready
-	$(BIN)/python scripts/lock.py $(basename $(notdir $(wildcard images/intents/*.yaml)))
+	$(BIN)/python scripts/lock.py
 	$(BIN)/python scripts/lock_kits.py
 
 .venv/ready: pyproject.toml

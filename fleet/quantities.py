@@ -93,6 +93,14 @@ def image_name(text: str) -> str:
     return text
 
 
+def system_package(text: str) -> str:
+    if not re.fullmatch(
+        r"[a-z0-9][a-z0-9+.-]{0,99}(?<!-)(:[a-z0-9]+)?(=[\w.+:~-]+)?", text, re.ASCII
+    ):
+        raise ValueError("one package's name, such as libgomp1")
+    return text
+
+
 def line(text: str) -> str:
     if not text or re.search(r"[\x00-\x1f]", text):
         raise ValueError("one line of text")

@@ -18,6 +18,11 @@ class About:
     # mlagents-learn has the flag, so Fleet has only the key.
     file_only: bool = False
     is_path: bool = False
+    # A path only if it starts with a dot.
+    may_be_path: bool = False
+    # The flag may be repeated, and the key takes a list.
+    many: bool = False
+    other_flag: str | None = None
 
 
 def _setting(default: Any, *about: Any, **more: Any) -> Any:
@@ -58,13 +63,45 @@ class Settings:
     )
     variant: str = _setting(
         "auto",
-        read.one_of("auto", "cpu", "cuda", "cuda124"),
+        read.one_of("auto", "cpu", "cuda", "cuda121", "cuda124", "cuda128"),
         "auto",
-        "the trainer's torch: cpu, cuda, cuda124, or auto: what suits the GPU",
+        "the trainer's torch: one that `fleet releases` lists, or auto: what suits the GPU",
     )
     gpus: str = _setting("all", read.gpus, "0,1", "which GPUs to use: all, none or their numbers")
     base_image: str | None = _setting(
         None, read.image_name, "debian:bookworm-slim", "the Debian image to build on"
+    )
+    snapshot: str | None = _setting(
+        None,
+        read.line,
+        "colab.json",
+        "a snapshot, pip freeze or conda export, whose Python and versions to use",
+        is_path=True,
+        other_flag="--from",
+    )
+    mlagents_source: str | None = _setting(
+        None,
+        read.line,
+        "./ml-agents",
+        "take ML-Agents from a checkout, a ref or git+URL@REF",
+        may_be_path=True,
+    )
+    pip: tuple[str, ...] = _setting(
+        (),
+        read.line,
+        "[wandb, ./my_plugin]",
+        "a package or a plugin for the trainer",
+        many=True,
+        may_be_path=True,
+    )
+    apt: tuple[str, ...] = _setting(
+        (), read.system_package, "[libgomp1]", "a system package for both images", many=True
+    )
+    cpu_guard: str = _setting(
+        "auto",
+        read.one_of("auto", "on", "off"),
+        "auto",
+        "protect the player's gRPC from high CPU numbers: on, off, or auto: where there are any",
     )
     start_timeout: float | None = _setting(
         None, read.seconds, "120", "seconds that a player may take to start (120)"

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,7 @@ def _entries(mapping: yaml.MappingNode, path: Path) -> Entries:
     for key, value in mapping.value:
         name = str(key.value).strip().lower().replace("-", "_")
         where = f"{path}, line {key.start_mark.line + 1}: {name[:80]}"
+        name = "snapshot" if name == "from" else name
         if name in entries:
             raise InputError(f"{where} is given twice.", "Keep one of the two lines.")
         entries[name] = (where, value)
@@ -63,11 +65,21 @@ def _values(entries: Entries, known: dict[str, About], path: Path) -> dict[str, 
         if name not in known:
             raise InputError(f"{where} is not a setting of Fleet's.", _suggestion(name, known))
         if node.tag != _NULL:
-            values[name] = converted(known[name].convert, _text(where, node), where)
-            if known[name].is_path and not is_url(values[name]):
-                written = os.path.expanduser(values[name].replace("\\", "/"))
-                values[name] = str(path.parent / written)
+            is_list = known[name].many and isinstance(node, yaml.SequenceNode)
+            each = [
+                _value(known[name], where, it, path) for it in (node.value if is_list else [node])
+            ]
+            values[name] = tuple(each) if known[name].many else each[0]
     return values
+
+
+def _value(about: About, where: str, node: yaml.Node, path: Path) -> Any:
+    value = converted(about.convert, _text(where, node), where)
+    is_relative = about.may_be_path and re.match(r"\.\.?([/\\]|$)", value)
+    if (about.is_path and not is_url(value)) or is_relative:
+        joined = path.parent / os.path.expanduser(value.replace("\\", "/"))
+        return str(joined if about.is_path else joined.absolute())
+    return value
 
 
 def _hosts(where: str, node: yaml.Node, path: Path) -> tuple[Host, ...]:

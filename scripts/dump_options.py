@@ -1,7 +1,4 @@
-"""Prints the options of the installed `mlagents-learn` as JSON, for fleet/releases/options/.
-
-Usage: docker run --rm -i TRAINER_IMAGE python - < scripts/dump_options.py
-"""
+"""Prints the options of the installed `mlagents-learn` as JSON, for fleet/releases/options/."""
 
 import argparse
 import json

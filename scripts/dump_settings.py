@@ -1,12 +1,10 @@
-"""Prints the config settings of the installed mlagents as JSON, for fleet/releases/settings/.
-
-Usage: docker run --rm -i TRAINER_IMAGE python - < scripts/dump_settings.py
-"""
+"""Prints the config settings of the installed mlagents as JSON, for fleet/releases/settings/."""
 
 from __future__ import annotations
 
 import enum
 import importlib
+import inspect
 import json
 from typing import Any
 
@@ -18,7 +16,6 @@ OWN_READERS = {
     "behaviors": "behaviors",
     "reward_signals": "signals",
     "environment_parameters": "parameters?",
-    "curriculum": "lessons",
 }
 sections: dict[str, Any] = {}
 
@@ -30,7 +27,7 @@ def kind_of(declared: Any) -> Any:
         return f"{inner}?" if isinstance(inner, str) else "any"
     if declared in (int, float, bool, str):
         return declared.__name__
-    if declared is settings.ParameterRandomizationSettings:
+    if getattr(declared, "__name__", "") == "ParameterRandomizationSettings":
         return "sampler"
     if isinstance(declared, type) and issubclass(declared, enum.Enum):
         return [member.value for member in declared]
@@ -65,14 +62,18 @@ if hasattr(settings, "TrainerType"):
 else:
     plugins = learn.register_trainer_plugins()[1]
     trainers = {name: describe(section, strict=True) for name, section in plugins.items()}
-for top in (settings.RunOptions, settings.EnvironmentParameterSettings, settings.Lesson):
-    describe(top, strict=True)
-# `framework` is no longer a field, but is passed over with a warning.
-sections["TrainerSettings"]["keys"].update(trainer_type=list(trainers), framework="any")
-choices = {
-    "trainers": trainers,
-    "signals": by_name(settings.RewardSignalType),
-    "samplers": by_name(settings.ParameterRandomizationType),
-}
+describe(settings.TrainerSettings, strict=True)
+describe(settings.RunOptions, strict=True)
+samplers = {}
+if hasattr(settings, "Lesson"):  # From 0.18.
+    describe(settings.Lesson, strict=True)
+    parameter = describe(settings.EnvironmentParameterSettings, strict=True)
+    sections[parameter]["keys"]["curriculum"] = "lessons"
+    samplers = by_name(settings.ParameterRandomizationType)
+sections["TrainerSettings"]["keys"]["trainer_type"] = list(trainers)
+if '"framework"' in inspect.getsource(settings):  # No longer a field, but passed over.
+    sections["TrainerSettings"]["keys"].setdefault("framework", "any")
+signals = by_name(settings.RewardSignalType)
+choices = {"trainers": trainers, "signals": signals, "samplers": samplers}
 rows = ",\n".join(f"{json.dumps(name)}: {json.dumps(it)}" for name, it in sections.items())
 print(json.dumps(choices)[:-1] + ',\n"sections": {\n' + rows + "\n}}")

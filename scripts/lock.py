@@ -1,135 +1,103 @@
-"""Generates images/locks/VERSION-VARIANT.json from images/intents/VERSION.yaml.
+"""Generates images/locks/FAMILY-VARIANT.json from images/intents/FAMILY.yaml.
 
-Usage: python scripts/lock.py VERSION...
+Usage: python scripts/lock.py [VERSION...], for the families of those versions of mlagents, or all.
 """
 
-import asyncio
 import importlib.metadata
 import json
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
 from typing import Any
 
-import rattler
 import yaml
-from packaging.utils import canonicalize_name
 
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
+from fleet.releases.locks import Parts
+from fleet.software.conda import solve_conda
+from fleet.software.pypi import solve_pip, with_hashes
 
 IMAGES = Path(__file__).resolve().parent.parent / "images"
-OLDEST_GLIBC = "2.28"
 INSTALLER_PYTHON = "3.11"
-# The warden compresses cores; wheel and setuptools build the packages that have no wheel.
+# The warden compresses cores.
 FLEET_NEEDS = ["zstandard"]
-INSTALL_TOOLS = ["pip", "wheel", "setuptools <81"]
 
-Package = dict[str, Any]
-
-
-def solve_conda(specs: list[str]) -> list[rattler.RepoDataRecord]:
-    system = [
-        rattler.GenericVirtualPackage(
-            rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
-        )
-        for name, version in [("__glibc", OLDEST_GLIBC), ("__linux", "4.18"), ("__unix", "0")]
-    ]
-    solving = rattler.solve(
-        ["conda-forge"], specs, platforms=["linux-64", "noarch"], virtual_packages=system
-    )
-    return sorted(asyncio.run(solving), key=lambda record: record.name.normalized)
-
-
-def solve_pip(requirements: list[str], pins: dict[str, str], python: str) -> list[Package]:
-    """Resolves the requirements at the pinned versions. A pinned torch brings nothing with it."""
-    with tempfile.TemporaryDirectory() as scratch:
-        files = {
-            "wanted.in": requirements,
-            "pins.txt": [f"{name}=={version}" for name, version in pins.items()],
-            "excluded.txt": ["torch"] if "torch" in pins else [],
-        }
-        for name, lines in files.items():
-            Path(scratch, name).write_text("\n".join(lines))
-        command = [
-            *(sys.executable, "-m", "uv", "pip", "compile", "wanted.in", "--quiet"),
-            *("--constraints", "pins.txt", "--excludes", "excluded.txt"),
-            *("--python-version", python, "--format", "pylock.toml"),
-            *("--python-platform", f"x86_64-manylinux_{OLDEST_GLIBC.replace('.', '_')}"),
-        ]
-        solved = subprocess.run(command, cwd=scratch, check=True, stdout=subprocess.PIPE, text=True)
-    return [
-        {
-            "name": package["name"],
-            "version": package["version"],
-            "sha256": sorted(
-                file["hashes"]["sha256"] for file in package.get("wheels") or [package["sdist"]]
-            ),
-        }
-        for package in tomllib.loads(solved.stdout)["packages"]
-    ]
+Versions = dict[str, str]
 
 
 def lock_role(
-    conda_specs: list[str], requirements: list[str], pins: dict[str, str]
-) -> tuple[dict[str, list[Package]], dict[str, str]]:
-    """Returns one role's packages, and the version of each Python package among them."""
-    records = solve_conda(conda_specs + INSTALL_TOOLS)
-    python = next(str(r.version) for r in records if r.name.normalized == "python")
-    from_conda: dict[str, str] = {
-        canonicalize_name(record.name.normalized.replace("pytorch", "torch")): str(record.version)
-        for record in records
-        if any(needed.split()[0] == "python" for needed in record.depends)
-    }
-    solved = solve_pip(requirements + FLEET_NEEDS, pins | from_conda, python)
-    role = {
-        "conda": [
-            {
-                "name": record.name.normalized,
-                "version": str(record.version),
-                "file": f"{record.subdir}/{record.file_name}",
-                "sha256": (record.sha256 or b"").hex(),
-            }
-            for record in records
-        ],
-        "pip": [package for package in solved if package["name"] not in from_conda],
-    }
-    return role, {package["name"]: package["version"] for package in solved}
-
-
-def write_locks(version: str) -> None:
-    intent = yaml.safe_load((IMAGES / "intents" / f"{version}.yaml").read_text())
-    common = [f"python {intent['python']}.*", *intent.get("conda", [])]
-    player = None
-    for variant, extras in intent["variants"].items():
-        trainer, versions = lock_role(
-            [*common, *extras.get("conda", [])],
-            [f"mlagents=={version}", *intent["pip"], *extras.get("pip", [])],
-            pins={},
+    conda_specs: list[str],
+    wanted: dict[str, list[str]],
+    overrides: list[str],
+    known: dict[str, Versions],
+) -> tuple[dict[str, Any], dict[str, Versions]]:
+    """`wanted` and `known` are by release. What all the releases have in common is listed once."""
+    conda = solve_conda(conda_specs) or sys.exit(f"conda-forge has no {conda_specs}.")
+    python, from_conda = Parts(conda, [], []).python, Parts(conda, [], []).versions
+    solved: dict[str, Versions] = {}
+    preferred: Versions = {}
+    for release, requirements in reversed(wanted.items()):
+        solved[release] = solve_pip(
+            requirements + FLEET_NEEDS,
+            python,
+            overrides=overrides,
+            preferred=preferred | known.get(release, {}) | from_conda,
+            without={"torch"} & set(from_conda),
         )
+        preferred = solved[release] | preferred
+    from_pip = {release: solved[release].items() - from_conda.items() for release in wanted}
+    shared = set.intersection(*from_pip.values())
+    role = {
+        "conda": conda,
+        "pip": with_hashes(dict(shared), python),
+        "own": {name: with_hashes(dict(it - shared), python) for name, it in from_pip.items()},
+    }
+    return role, solved
+
+
+def write_locks(family: str, intent: dict[str, Any]) -> None:
+    common = [f"python {intent['python']}.*", *intent.get("conda", [])]
+    for variant, extras in intent["variants"].items():
+        beyond = extras.get("beyond_bounds", [])
+        more = [*intent["pip"], *extras.get("pip", []), *beyond]
+        wanted = {it: [f"mlagents=={it}", *more] for it in intent["releases"]}
+        trainer, versions = lock_role([*common, *extras.get("conda", [])], wanted, beyond, {})
+        lock = {"beyond_bounds": beyond, "trainer": trainer}
         # Variants share one player, so they share its image too.
-        if player is None:
-            player, _ = lock_role(common, [f"mlagents-envs=={version}"], pins=versions)
-        path = IMAGES / "locks" / f"{version}-{variant}.json"
-        lock = {"mlagents": version, "variant": variant, "trainer": trainer, "player": player}
-        path.write_text(json.dumps(lock, indent=1) + "\n")
+        if variant == "cpu":
+            wanted = {it: [f"mlagents-envs=={it}"] for it in intent["releases"]}
+            lock["player"] = lock_role(common, wanted, [], versions)[0]
+        path = IMAGES / "locks" / f"{family}-{variant}.json"
+        path.write_text(as_text(lock))
         print(f"Wrote {path.name}")
+
+
+def as_text(value: Any, indent: str = "") -> str:
+    """JSON with one package on each line."""
+    inner = indent + " "
+    if isinstance(value, dict) and "sha256" not in value:
+        rows = [f"{inner}{json.dumps(key)}: {as_text(it, inner)}" for key, it in value.items()]
+        return "{\n" + ",\n".join(rows) + f"\n{indent}}}" + "\n" * (not indent)
+    if isinstance(value, list) and value:
+        return "[\n" + ",\n".join(inner + json.dumps(it) for it in value) + f"\n{indent}]"
+    return json.dumps(value)
 
 
 def write_installer_lock() -> None:
     """Pins what installs the locks inside an image to the py-rattler that made them."""
-    wanted = f"py-rattler=={importlib.metadata.version('py-rattler')}"
-    (package,) = solve_pip([wanted], {}, INSTALLER_PYTHON)
+    version = importlib.metadata.version("py-rattler")
+    (package,) = with_hashes({"py-rattler": version}, INSTALLER_PYTHON)
     hashes = "".join(f" \\\n    --hash=sha256:{digest}" for digest in package["sha256"])
-    (IMAGES / "locks" / "installer.txt").write_text(f"{wanted}{hashes}\n")
+    (IMAGES / "locks" / "installer.txt").write_text(f"py-rattler=={version}{hashes}\n")
+
+
+def main(versions: set[str]) -> None:
+    intents = {it.stem: yaml.safe_load(it.read_text()) for it in IMAGES.glob("intents/*.yaml")}
+    if unknown := versions.difference(*(it["releases"] for it in intents.values())):
+        sys.exit(f"No intent lists {', '.join(unknown)}.\n{__doc__}")
+    write_installer_lock()
+    for family, intent in sorted(intents.items()):
+        if not versions or versions & set(intent["releases"]):
+            write_locks(family, intent)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2:
-        sys.exit(__doc__)
-    write_installer_lock()
-    for version in sys.argv[1:]:
-        write_locks(version)
+    main(set(sys.argv[1:]))

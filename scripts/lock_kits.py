@@ -4,7 +4,7 @@ import importlib.metadata
 import json
 from pathlib import Path
 
-from lock import solve_pip
+from fleet.software.pypi import solve_pip, with_hashes
 
 PYTHONS = ["3.10", "3.11", "3.12", "3.13", "3.14"]
 KITS = {
@@ -20,7 +20,9 @@ KITS = {
 
 if __name__ == "__main__":
     locks = {
-        python: {kit: solve_pip(wanted, {}, python) for kit, wanted in KITS.items()}
+        python: {
+            kit: with_hashes(solve_pip(wanted, python), python) for kit, wanted in KITS.items()
+        }
         for python in PYTHONS
     }
     target = Path(__file__).resolve().parent.parent / "fleet/hosts/kits.json"

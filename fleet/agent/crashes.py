@@ -21,7 +21,11 @@ _ABORTING = re.compile(
 _LOGGED_FRAME = re.compile(r"^#\d{1,3} +0x[0-9a-f]+ in (?:\([a-z -]{1,40}\) )?([^\n]{1,200})", re.M)
 _MONO_FRAME = re.compile(r"^\t(0x[0-9a-f]{1,16}) - (?:[^\n]*/)?([^\n/]{1,200}) : (\S{1,200})", re.M)
 _MANAGED_FRAME = re.compile(r"^\s*at ([\w.<>`/+:,\[\]|]{3,200})[ (]", re.M)
-_NOT_THE_GAMES = re.compile(r"<unknown>|(System|Mono|Microsoft|UnityEngine|Grpc|Google)[.:]")
+# Mono calls some of the runtime's types by their C# keywords.
+_NOT_THE_GAMES = re.compile(
+    r"<unknown>|(System|Mono|Microsoft|UnityEngine|Grpc|Google"
+    r"|object|string|bool|char|s?byte|u?(short|int|long|intptr)|single|double)[.:]"
+)
 
 
 @dataclass(frozen=True)

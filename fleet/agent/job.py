@@ -49,6 +49,7 @@ class Job:
     num_envs: int
     spares: int
     graphics: str
+    cpu_guard: str
     # The start of that block, or None for mlagents-learn's own seeds.
     first_player_seed: int | None
     start_timeout: float

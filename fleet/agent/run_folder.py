@@ -63,6 +63,10 @@ class RunFolder:
         return self.own / "report.html"
 
     @property
+    def snapshot(self) -> Path:
+        return self.own / "snapshot.json"
+
+    @property
     def resume_state(self) -> Path:
         return self.own / "resume" / "state.json"
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from fleet.agent.capture.player import build_hash
 from fleet.agent.job import EMPTY_FOLDER_MARK
 from fleet.builds.locating import Player, is_data_folder
 from fleet.errors import InputError
@@ -38,6 +39,11 @@ class BuildContents:
     symbols: FileSet = field(default_factory=dict)
     # Files that the player needs, and that Git LFS has not filled in.
     lfs_pointers: list[str] = field(default_factory=list)
+
+    @property
+    def sha256(self) -> str:
+        """As a snapshot gives it."""
+        return build_hash(self.executable, self.files, lambda name: self.files[name].digest)
 
     @property
     def engine(self) -> FileSet:

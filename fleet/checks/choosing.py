@@ -8,7 +8,7 @@ from fleet.checks.pairing import check_pairing
 from fleet.errors import InputError
 from fleet.quantities import version_key
 from fleet.releases.catalogue import Release, by_unity_package, find_release, nearest_release
-from fleet.releases.locks import all_locks
+from fleet.releases.locks import trainers
 
 _NAME_IT = "--release names another; `fleet releases` lists them."
 
@@ -29,8 +29,8 @@ def partner_of(facts: BuildFacts) -> tuple[Release | None, list[Finding]]:
 def choose_release(
     facts: BuildFacts, config_fits: Callable[[str], bool]
 ) -> tuple[Release, list[Finding]]:
-    """The build's partner; else the nearest trainer that Fleet has, and that works with both."""
-    partner, findings = partner_of(facts)
+    """The build's partner; else the nearest trainer that works with both."""
+    partner = partner_of(facts)[0]
     if partner is None:
         raise InputError(
             "Cannot tell which ML-Agents package the build was made with.",
@@ -51,18 +51,20 @@ def choose_release(
         )
 
     barred = {"error", *([] if facts.surely_has_no_cameras else ["image-layout-mismatch"])}
-    locked = {lock.mlagents for lock in all_locks()}
-    working = sorted((it for it in locked if not problems(it) & barred), key=distance)
-    trainer = next(filter(config_fits, working), working[0])
-    if trainer == partner.trainer:
+    working = sorted((it for it in trainers() if not problems(it) & barred), key=distance)
+    return release_for(facts, next(filter(config_fits, working), partner.trainer), "the config is")
+
+
+def release_for(
+    facts: BuildFacts, trainer: str, what: str = "the snapshot or the source is"
+) -> tuple[Release, list[Finding]]:
+    partner, findings = partner_of(facts)
+    if partner and partner.trainer == trainer:
         return partner, findings
-    pairs = f"Unity package {facts.unity_package} pairs with mlagents {partner.trainer}"
-    if trainer == working[0]:
-        cause = f"{pairs}. Fleet has no lock for that, and takes {trainer}."
-        findings.append(Finding("note", "other-trainer", cause, _NAME_IT))
-    else:
+    if partner:
         cause = (
-            f"{pairs}, but the config is written for {trainer}, so Fleet takes that. "
+            f"Unity package {facts.unity_package} pairs with mlagents {partner.trainer}, but "
+            f"{what} of {trainer}, so Fleet takes that. "
             "The model may not import into the build's package."
         )
         findings.append(warning("other-trainer", cause, _NAME_IT))

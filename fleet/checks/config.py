@@ -148,7 +148,7 @@ class ConfigCheck:
             it for it, own in schema.trainers.items() if key in schema.sections[own]["keys"]
         ]
         if others:
-            owners = " and ".join(others)
+            owners = " to ".join(dict.fromkeys([others[0], others[-1]]))
             fix = f"It is a setting of mlagents {owners}. Remove it, or name such a --release."
         elif trainers and name in schema.trainers.values():
             fix = f"It is a setting of trainer_type {' and '.join(trainers)}. Remove it."

@@ -9,7 +9,7 @@ from fleet.errors import ExitCode, FleetError
 
 @dataclass(frozen=True)
 class Finding:
-    # error, warning or note. An error stops the run.
+    # error or warning. An error stops the run.
     severity: str
     id: str
     cause: str

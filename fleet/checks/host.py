@@ -21,7 +21,7 @@ _WITH_XVFB = ("libGL.", "libX", "libxcb.")
 
 
 def check_plan(plan: Plan) -> list[Finding]:
-    checks = (_check_disk, _check_memory, _check_cores, _check_libraries)
+    checks = (_check_disk, _check_memory, _check_cores, _check_cpu_ids, _check_libraries)
     own = (_check_graphics, _check_threads) if plan.share.has_trainer else ()
     return [*plan.findings, *(finding for check in (*own, *checks) for finding in check(plan))]
 
@@ -117,9 +117,19 @@ def _check_cores(plan: Plan) -> Iterator[Finding]:
         )
 
 
+def _check_cpu_ids(plan: Plan) -> Iterator[Finding]:
+    if plan.share.envs and plan.host.odd_cpu_ids:
+        fix = "Fleet guards its players against that. Under mlagents-learn they have no guard."
+        yield warning(
+            "grpc-cpu-index-crash",
+            f"Here {plan.host.odd_cpu_ids}.",
+            "Leave out --cpu-guard off." if plan.settings.cpu_guard == "off" else fix,
+        )
+
+
 def _check_libraries(plan: Plan) -> Iterator[Finding]:
     facts, in_image = plan.request.facts, plan.host.runtime == "docker"
-    own_base = in_image and not plan.settings.base_image
+    own_base = in_image and not (plan.settings.base_image or plan.request.wishes.base_image)
     glibc = _BASE_GLIBC if own_base else plan.host.glibc
     if facts.glibc and glibc and version_key(facts.glibc) > version_key(glibc):
         cause = (
@@ -130,9 +140,13 @@ def _check_libraries(plan: Plan) -> Iterator[Finding]:
         )
         yield mismatch("glibc-too-old", cause, fix, allowed=plan.settings.allow_mismatch)
     present = (*_IN_IMAGE, *(_WITH_XVFB if plan.xvfb else ()))
-    if own_base and (absent := [it for it in facts.libraries if not it.startswith(present)]):
+    if (
+        own_base
+        and not plan.settings.apt
+        and (absent := [it for it in facts.libraries if not it.startswith(present)])
+    ):
         yield warning(
             "shared-library-missing",
             f"A part of the build needs {', '.join(absent)}, which the player's image may lack.",
-            "If the player then fails, name a --base-image that has it.",
+            "If the player then fails, add the package that has it with --apt.",
         )

@@ -8,7 +8,7 @@ from fleet.quantities import version_key
 from fleet.releases.catalogue import catalogue
 
 _UPGRADE = "Upgrade the project's com.unity.ml-agents to 1.0 or later, and build again."
-_PARTNER = "Leave out --release, so that Fleet takes the build's own."
+_PARTNER = "Use the build's own release, which `fleet inspect` names."
 
 
 def check_api(facts: BuildFacts, *, allowed: bool) -> list[Finding]:

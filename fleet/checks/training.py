@@ -78,7 +78,7 @@ def check_behavior_names(config: ConfigFile, facts: BuildFacts) -> Iterator[Find
             yield warning(
                 "behavior-name-mismatch",
                 f"The build has the behaviour {behavior.name}, and {config.path} does not. "
-                "Training fails when its first agent appears.",
+                "From mlagents 0.26 that ends the run, and before it gets default settings.",
                 "Add it under behaviors, or add default_settings.",
             )
     if built and all(behavior.type != "Default" for behavior in facts.behaviors):

@@ -27,10 +27,12 @@ VERBS = {
     "collect": "Bring a run's results from its host, or copy them",
     "report": "Write one HTML page on what happened in a run",
     "diagnose": "Name the cause of a failure, from a run's folder or any logs",
+    "capture": "Take a snapshot of an environment that works, for train --from",
+    "diff": "Compare two snapshots, hosts or runs",
     "debug": "Open a player's core in gdb",
     "rm": "Remove a run from its host and forget it; results here stay",
     "prune": "Free the disk of unused images and caches",
-    "releases": "List the ML-Agents releases",
+    "releases": "List the ML-Agents releases, or verify them",
     "build": "Build a run's images without training",
     "render": "Write a run's Dockerfiles and compose.yaml",
 }

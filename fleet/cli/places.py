@@ -9,6 +9,7 @@ from fleet.hosts.remote_start import Hosts
 from fleet.runs.local_start import ThisMachine
 from fleet.runs.plan import Plan
 from fleet.settings import Settings
+from fleet.software.resolving import with_software
 
 
 def place_for(settings: Settings, connections: Connections) -> Hosts | ThisMachine:
@@ -30,9 +31,13 @@ def announce(plans: Sequence[Plan], output: Output) -> None:
         )
 
 
-def accept(plans: Sequence[Plan], findings: Sequence[Finding], output: Output) -> None:
-    """Refuses if anything is an error, and otherwise says what is about to be done."""
+def accept(plans: Sequence[Plan], findings: Sequence[Finding], output: Output) -> list[Plan]:
+    """Refuses if anything is an error; else says what is about to be done, and with what."""
     refuse_errors(findings)
     announce(plans, output)
     for finding in findings:
         output.finding(finding)
+    plans = with_software(plans, output)
+    if unmatched := dict.fromkeys(it for plan in plans for it in plan.request.wishes.unmatched):
+        output.warn("\n  ".join(["These are not as in the snapshot:", *unmatched]))
+    return plans

@@ -24,7 +24,9 @@ def add_settings(parser: Parser, names: Iterable[str]) -> None:
         if isinstance(getattr(Settings, name), bool):
             parser.add_argument(flag(name), action=argparse.BooleanOptionalAction, help=about.help)
         elif not about.file_only:
-            parser.add_argument(flag(name), metavar="VALUE", help=about.help)
+            flags = filter(None, [about.other_flag, flag(name)])
+            action = "append" if about.many else "store"
+            parser.add_argument(*flags, dest=name, action=action, metavar="VALUE", help=about.help)
 
 
 def read_settings(
@@ -35,8 +37,8 @@ def read_settings(
     use_file = given.settings or (find_file and path.exists())
     from_file: dict[str, Any] = settings_file.read_settings(path) if use_file else {}
     from_flags = {
-        name: converted(about.convert, str(value), flag(name))
-        for name, about in ABOUT.items()
+        name: _from_flag(name, value)
+        for name in ABOUT
         if (value := getattr(given, name, None)) is not None
     }
     if hasattr(given, "notify") and (secret := os.environ.get(NOTIFY_VARIABLE)):
@@ -54,3 +56,11 @@ def read_settings(
         beaten: dict[str, Any] = {own[name]: None for name in own if name in from_flags}
         hosts = [replace(host, **beaten) for host in hosts]
     return replace(settings, hosts=tuple(map(settings.reaching, hosts)))
+
+
+def _from_flag(name: str, value: Any) -> Any:
+    about = ABOUT[name]
+    values = [
+        converted(about.convert, str(it), flag(name)) for it in (value if about.many else [value])
+    ]
+    return tuple(values) if about.many else values[0]

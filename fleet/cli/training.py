@@ -18,6 +18,7 @@ from fleet.runs.request import Request
 from fleet.runs.seeding import for_seed, seed_arguments
 from fleet.runs.status import Status
 from fleet.settings import converted
+from fleet.software.resolving import with_software
 
 
 def add_training_options(parser: Parser) -> None:
@@ -32,8 +33,9 @@ def train(given: TrainingArguments, output: Output) -> int:
     with Connections(output) as connections:
         place = place_for(given.settings, connections)
         checked = [check_run(place, request, thorough=False) for request in requests]
-        each = [plans for plans, _ in checked]
-        accept(each[0], list(dict.fromkeys(it for _, found in checked for it in found)), output)
+        findings = list(dict.fromkeys(it for _, found in checked for it in found))
+        each = [accept(checked[0][0], findings, output)]
+        each += [with_software(plans, output) for plans, _ in checked[1:]]
         for turn, seed in enumerate(seeds):
             each[turn][0] = for_seed(each[turn][0], seed, turn)
         place.prepare(each[0])

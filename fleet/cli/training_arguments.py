@@ -48,7 +48,9 @@ def parse_training(
     add_settings(parser, ABOUT)
     before, env_args = split_env_args(words)
     own, for_trainer = parser.parse_known_args(before)
-    ours = {flag(name) for name in [*vars(own), "run_id", "num_envs", "resume", "no_graphics"]}
+    ours = {
+        flag(name) for name in [*vars(own), "from", "run_id", "num_envs", "resume", "no_graphics"]
+    }
     if late := [word for word in env_args or [] if word.partition("=")[0] in ours]:
         output.warn(f"{late[0]} comes after --env-args, so it goes to the player, not to Fleet.")
     settings = read_settings(own, own.host, find_file=find_file)

@@ -31,7 +31,7 @@ def push_images(
     except Unusable as problem:
         fix = "Leave out --images to build on the host instead."
         raise InputError(f"--images builds here, but {problem.reason}.", fix) from None
-    base = docker.base(plans[0].settings.base_image)
+    base = docker.base(plans[0])
     for plan in plans:
         docker.prepare(plan)
 

@@ -164,6 +164,7 @@ class Hosts:
         connection, request = self.connection(index), plan.request
         sent = Sent(connection.host.name, connection.host.dir, str(request.executable))
         send_files(connection, "the build", {**request.build.files, **request.build.symbols}, sent)
+        send_files(connection, "your packages", plan.lock.wheels)
         if plan.host.runtime == "process":
             connection.need("installer")
         return decode(Prepared, connection.call("training.prepare", plan=encode(plan)))

@@ -27,8 +27,7 @@ def proxy_arguments() -> dict[str, str]:
     }
 
 
-def settings_files() -> FileSet:
-    """What images/scripts/with_settings.py reads."""
+def index_variables() -> dict[str, str]:
     pip = _pip_config()
     variables = {}
     for option in _PIP_OPTIONS:
@@ -38,8 +37,13 @@ def settings_files() -> FileSet:
     for name in ("PIP_DEFAULT_TIMEOUT", "FLEET_CONDA_CHANNEL"):
         if value := os.environ.get(name):
             variables[name] = value
-    files = {"variables.json": File(json.dumps(variables).encode())}
-    if bundle := _ca_bundle(pip):
+    return variables
+
+
+def settings_files() -> FileSet:
+    """What images/scripts/with_settings.py reads."""
+    files = {"variables.json": File(json.dumps(index_variables()).encode())}
+    if bundle := ca_bundle():
         files["ca.pem"] = File(bundle)
     return files
 
@@ -49,11 +53,7 @@ def without_passwords(text: str) -> str:
 
 
 def ca_bundle() -> Path | None:
-    return _ca_bundle(_pip_config())
-
-
-def _ca_bundle(pip: dict[str, str]) -> Path | None:
-    named = [*(os.environ.get(name) for name in _CA_VARIABLES), pip.get("cert")]
+    named = [*(os.environ.get(name) for name in _CA_VARIABLES), _pip_config().get("cert")]
     return next((Path(path).absolute() for path in named if path and os.path.isfile(path)), None)
 
 

@@ -1,5 +1,7 @@
 """The stages of the trainer image and of the player image."""
 
+from collections.abc import Sequence
+
 from fleet import __version__
 from fleet.builds.contents import BuildContents
 from fleet.filesets import File, FileSet, python_sources, under
@@ -10,11 +12,23 @@ from fleet.releases.locks import Lock, Role
 
 PLAYER_UID = 10001
 BUILD_FOLDER = "/opt/fleet/build"
+# The lock has what they need.
+WHEEL_OPTIONS = [
+    "--no-index",
+    "--no-deps",
+    "--no-user",
+    "--force-reinstall",
+    "--ignore-requires-python",
+]
 
 
-def trainer_image(base: Base, release: Release, lock: Lock) -> Stage:
+def trainer_image(base: Base, release: Release, lock: Lock, apt: Sequence[str] = ()) -> Stage:
     labels = _labels("trainer", release) | {"org.mlagents-fleet.variant": lock.variant}
-    python = _python(base, lock, "trainer")
+    python = _with_apt(_python(base, lock, "trainer"), "trainer", apt)
+    if lock.wheels:
+        files, values = {**lock.wheels, **_scripts("verify_trainer.py")}, {"options": WHEEL_OPTIONS}
+        title = "Adding your packages, and checking that the trainer exports a model"
+        python = Stage("wheels", title, "wheels", {"parent": python}, files, values)
     return Stage(
         "trainer",
         "Adding the supervisor",
@@ -26,9 +40,15 @@ def trainer_image(base: Base, release: Release, lock: Lock) -> Stage:
 
 
 def player_image(
-    base: Base, release: Release, lock: Lock, build: BuildContents, *, xvfb: bool
+    base: Base,
+    release: Release,
+    lock: Lock,
+    build: BuildContents,
+    *,
+    xvfb: bool,
+    apt: Sequence[str] = (),
 ) -> Stage:
-    stage = player_system(base, lock, xvfb=xvfb)
+    stage = _with_apt(player_system(base, lock, xvfb=xvfb), "player", apt)
     if build.engine:
         stage = Stage("engine", "Adding the engine", "engine", {"parent": stage}, build.engine)
     stage = Stage(
@@ -67,9 +87,17 @@ def agent_code() -> FileSet:
     }
 
 
+def _with_apt(stage: Stage, role: Role, packages: Sequence[str]) -> Stage:
+    if not packages:
+        return stage
+    title = f"Installing {', '.join(packages)} for the {role}"
+    return Stage(f"{role}-apt", title, "apt", {"parent": stage}, {}, {"packages": packages})
+
+
 def _python(base: Base, lock: Lock, role: Role) -> Stage:
-    verify = role == "trainer"
-    system = base if verify else Stage("debugger", "Installing gdb", "debugger", {"parent": base})
+    verify = "mlagents" in lock.parts(role).versions
+    debugger = Stage("debugger", "Installing gdb", "debugger", {"parent": base})
+    system = base if role == "trainer" else debugger
     packages = Stage(
         f"{role}-packages",
         f"Installing the {role}'s packages for mlagents {lock.mlagents}",
@@ -84,7 +112,7 @@ def _python(base: Base, lock: Lock, role: Role) -> Stage:
     )
     return Stage(
         f"{role}-python",
-        "Checking that the trainer exports a model" if verify else "Adding the player's Python",
+        "Checking that the trainer exports a model" if verify else f"Adding the {role}'s Python",
         "python",
         {"parent": system, "packages": packages},
         _scripts("verify_trainer.py") if verify else {},

@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from fleet.quantities import version_key
+from fleet.releases.locks import Lock, variants
+
 QUERY = "index,name,driver_version,compute_cap"
 
 
@@ -27,21 +30,30 @@ def read_cards(listing: str) -> list[Card]:
     ]
 
 
-def _builds(mlagents: str) -> list[dict[str, str]]:
+def build_on_pypi(torch: str) -> dict[str, str]:
+    """The CUDA of that version's wheel, and the cards and drivers that it works with."""
     with Path(__file__).with_name("torch_builds.csv").open(encoding="utf-8", newline="") as table:
-        return [row for row in csv.DictReader(table) if row["mlagents"] == mlagents]
+        first, *rows = csv.DictReader(table)
+    return [first, *(it for it in rows if version_key(it["from_torch"]) <= version_key(torch))][-1]
+
+
+def objection(torch: str, cards: Sequence[Card]) -> str | None:
+    """Why that version's wheel cannot use the cards, if it cannot."""
+    return next(filter(None, (_objection(torch, card) for card in cards)), None)
 
 
 def objections(mlagents: str, cards: Sequence[Card]) -> dict[str, str | None]:
-    """For each CUDA variant of the release, best first: why it cannot use the cards, or None."""
+    """For each CUDA variant of the release, best first."""
     return {
-        build["variant"]: next(filter(None, (_objection(build, card) for card in cards)), None)
-        for build in _builds(mlagents)
+        variant: objection(Lock(mlagents, variant).parts("trainer").versions["torch"], cards)
+        for variant in variants(mlagents)
+        if variant != "cpu"
     }
 
 
-def _objection(build: dict[str, str], card: Card) -> str | None:
-    torch = f"torch {build['torch']} with CUDA {build['cuda']}"
+def _objection(version: str, card: Card) -> str | None:
+    build = build_on_pypi(version)
+    torch = f"torch {version} with CUDA {build['cuda']}"
     if int(card.driver.split(".")[0]) < int(build["lowest_driver"]):
         return f"{torch} needs driver {build['lowest_driver']} or later, and this is {card.driver}"
     lowest, highest = float(build["lowest_capability"]), float(build["highest_capability"])

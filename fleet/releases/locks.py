@@ -1,30 +1,86 @@
 """The generated locks: every package of a release, by name, version and hash."""
 
 import json
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Literal
 
 from fleet.errors import InputError
+from fleet.filesets import FileSet
 from fleet.locations import shipped
+from fleet.quantities import version_key
 from fleet.releases.catalogue import Release
 
 Role = Literal["trainer", "player"]
+Packages = list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Parts:
+    conda: Packages
+    # From PyPI: what the releases of a family share, and what is this one's own.
+    pip: Packages
+    own: Packages
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """Of the Python packages. Those from PyPI replace conda-forge's."""
+        from_conda = {it["provides"]: it["version"] for it in self.conda if "provides" in it}
+        return from_conda | {it["name"]: it["version"] for it in self.pip + self.own}
+
+    @property
+    def python(self) -> str:
+        return str(next(it["version"] for it in self.conda if it["name"] == "python"))
 
 
 @dataclass(frozen=True)
 class Lock:
     mlagents: str
     variant: str
+    # In place of the shipped one, where the user has asked for other software.
+    trainer: Parts | None = None
+    # Built from the user's sources, and installed last.
+    wheels: FileSet = field(default_factory=dict)
+
+    def parts(self, role: Role) -> Parts:
+        if role == "trainer" and self.trainer:
+            return self.trainer
+        shared = _files()[self.mlagents, self.variant if role == "trainer" else "cpu"][role]
+        return Parts(shared["conda"], shared["pip"], shared["own"][self.mlagents])
 
     def packages(self, role: Role) -> bytes:
-        """What images/scripts/install_lock.py reads."""
-        path = shipped("images") / "locks" / f"{self.mlagents}-{self.variant}.json"
-        return json.dumps(json.loads(path.read_bytes())[role], indent=1).encode()
+        parts = self.parts(role)
+        return for_installer(parts.conda, parts.pip + parts.own)
+
+    @property
+    def is_beyond_bounds(self) -> bool:
+        """Whether its torch is later than the release allows."""
+        return bool(_files()[self.mlagents, self.variant]["beyond_bounds"])
+
+
+def for_installer(conda: Packages, pip: Packages) -> bytes:
+    """What images/scripts/install_lock.py reads."""
+    return json.dumps({"conda": conda, "pip": pip}, indent=1).encode()
+
+
+@cache
+def _files() -> dict[tuple[str, str], Any]:
+    paths = (shipped("images") / "locks").glob("*.json")
+    contents = {path.stem: json.loads(path.read_bytes()) for path in paths}
+    return {
+        (release, name.partition("-")[2]): content
+        for name, content in contents.items()
+        for release in content["trainer"]["own"]
+    }
 
 
 def all_locks() -> list[Lock]:
-    names = sorted(path.stem for path in (shipped("images") / "locks").glob("*.json"))
-    return [Lock(*name.split("-")) for name in names]
+    return [Lock(*key) for key in sorted(_files(), key=lambda it: (version_key(it[0]), it[1]))]
+
+
+def trainers() -> list[str]:
+    """Every version of mlagents that has a lock, oldest first."""
+    return [lock.mlagents for lock in all_locks() if lock.variant == "cpu"]
 
 
 def variants(mlagents: str | None) -> list[str]:
@@ -33,15 +89,9 @@ def variants(mlagents: str | None) -> list[str]:
 
 def find_lock(release: Release, variant: str = "cpu") -> Lock:
     available = variants(release.trainer)
-    if variant in available:
-        return Lock(release.trainer, variant)
-    if available:
+    if variant not in available:
         raise InputError(
             f"There is no {variant} lock for mlagents {release.trainer}.",
             f"Use --variant {' or '.join(available)}.",
         )
-    locked = ", ".join(sorted({lock.mlagents for lock in all_locks()}))
-    raise InputError(
-        f"{release.name} pairs with mlagents {release.trainer}, for which Fleet has no lock.",
-        f"Choose one of {locked} with --release; docs/releases.md says which suits this build.",
-    )
+    return Lock(release.trainer, variant)

@@ -2,16 +2,14 @@
 
 import argparse
 import difflib
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NoReturn
 
 from fleet.errors import InputError
+from fleet.releases.tables import table_of, tables
 
 CONFIG = "trainer_config_path"
-_TABLES = Path(__file__).with_name("options")
 _TYPES = {"int": int, "float": float, "str": str}
 # Fleet does these itself, so they work on releases that lack them too.
 _ON_EVERY_RELEASE = (
@@ -32,13 +30,14 @@ class Option:
 
 
 def options_of(mlagents: str) -> dict[str, Option]:
-    rows = json.loads((_TABLES / f"{mlagents}.json").read_bytes())
-    return {row["dest"]: Option(**row) for row in rows}
+    return {row["dest"]: Option(**row) for row in table_of("options", mlagents)}
 
 
 def _options_of_all() -> dict[str, Option]:
-    tables = [options_of(path.stem) for path in sorted(_TABLES.glob("*.json"))]
-    return {dest: option for table in tables for dest, option in table.items()}
+    rows = (row for table in tables("options").values() for row in table)
+    # An option's name may have changed while its flag stayed.
+    by_flag = {tuple(row["flags"][:1]): Option(**row) for row in rows}
+    return {option.dest: option for option in by_flag.values()}
 
 
 def split_env_args(words: Sequence[str]) -> tuple[list[str], list[str] | None]:

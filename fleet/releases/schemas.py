@@ -1,12 +1,11 @@
 """The settings that each release's config takes, as scripts/dump_settings.py found them."""
 
-import json
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import Any
 
-_TABLES = Path(__file__).with_name("settings")
+from fleet.releases.locks import trainers
+from fleet.releases.tables import table_of
+
 _HOLDERS = {"RunOptions": "the top of the file", "TrainerSettings": "a behaviour's name"}
 
 
@@ -38,14 +37,11 @@ class Schema:
         return list(dict.fromkeys(homes))
 
 
-@cache
 def all_schemas() -> list[Schema]:
-    return [
-        Schema(path.stem, **json.loads(path.read_bytes()))
-        for path in sorted(_TABLES.glob("*.json"))
-    ]
+    return list(filter(None, map(schema_of, trainers())))
 
 
 def schema_of(mlagents: str) -> Schema | None:
     """None for 0.16, which has no classes for its settings."""
-    return next((schema for schema in all_schemas() if schema.mlagents == mlagents), None)
+    table = table_of("settings", mlagents)
+    return Schema(mlagents, **table) if table else None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from fleet.checks.findings import Finding, warning
 from fleet.errors import HostError, InputError
-from fleet.releases.gpus import Card, objections
+from fleet.releases.gpus import Card, objection, objections
 from fleet.releases.locks import Lock, find_lock
 from fleet.runs.request import Request
 
@@ -58,8 +58,18 @@ def choose_lock(
         for name, why in objections(release.trainer, cards).items()
         if variant in ("auto", name)
     }
+    torch = request.wishes.pins.get("torch")
+    if torch and "cuda" in against and not objection(torch, cards):
+        against = {"cuda": None}  # With the snapshot's own torch.
     if suitable := next((name for name, why in against.items() if why is None), None):
-        return find_lock(release, suitable), [card.index for card in cards]
+        lock = find_lock(release, suitable)
+        if lock.is_beyond_bounds and variant == "auto":
+            cause = (
+                f"No torch that mlagents {lock.mlagents} allows suits the {cards[0].name}, so "
+                f"Fleet takes {lock.parts('trainer').versions['torch']}, the variant {suitable}."
+            )
+            warnings.append(warning("host-gpu", cause, "--variant cpu stays within its bounds."))
+        return lock, [card.index for card in cards]
     reason = "; ".join(map(str, against.values())) or "Fleet has only a CPU lock for it"
     problem = f"mlagents {release.trainer} cannot use the {cards[0].name}: {reason}."
     if variant != "auto" or device.startswith("cuda") or request.settings.gpus != "all":

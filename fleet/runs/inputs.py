@@ -1,7 +1,7 @@
 """Gathers the trainer's inputs: its configs, and the files that they point to."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +38,7 @@ class Inputs:
 
     def add_initial_run(self, written: str, results: Path, layout: Layout, config: Any) -> str:
         """Takes the checkpoints for `--initialize-from`, and returns its new value."""
-        places = [Layout(written, layout.before_results).behaviors_folder(results / written)]
+        places = [replace(layout, run_id=written).behaviors_folder(results / written)]
         if layout.before_results:
             places.append(Path("models", written))  # Where mlagents-learn 0.16 itself puts them.
         source = next((place for place in places if layout.checkpoints(place)), None)
@@ -51,7 +51,7 @@ class Inputs:
         members = [
             path
             for path in source.glob("*/*")
-            if path.is_file() and (layout.before_results or path.name in names)
+            if path.is_file() and (layout.tensorflow or path.name in names)
         ]
         # The trainer joins this to its results folder.
         staged = "../" + self.add_path(written, source, members)

@@ -3,16 +3,19 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from fleet.quantities import version_key
+
 
 @dataclass(frozen=True)
 class Layout:
     run_id: str
     # 0.16 has `models/RUN` and `summaries` where later releases have `results/RUN`.
     before_results: bool
+    tensorflow: bool
 
     @classmethod
     def of(cls, run_id: str, mlagents: str) -> "Layout":
-        return cls(run_id, before_results=mlagents.startswith("0.16."))
+        return cls(run_id, mlagents.startswith("0.16."), version_key(mlagents) < (0, 22))
 
     @property
     def links(self) -> dict[str, str]:
@@ -26,6 +29,4 @@ class Layout:
 
     def checkpoints(self, behaviors_folder: Path) -> list[Path]:
         """For each behaviour that was saved, the file that a resumed run starts from."""
-        return sorted(
-            behaviors_folder.glob("*/checkpoint" + ("" if self.before_results else ".pt"))
-        )
+        return sorted(behaviors_folder.glob("*/checkpoint" + ("" if self.tensorflow else ".pt")))

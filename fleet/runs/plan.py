@@ -39,6 +39,8 @@ class HostFacts:
     # GPUs that are there, but that the engine cannot hand to a container.
     unusable_cards: int = 0
     core_pattern: str | None = None
+    # What is amiss with the numbers of its CPUs, if anything is.
+    odd_cpu_ids: str | None = None
     # What players get under the process runtime.
     glibc: str | None = None
     # In bytes.
@@ -98,6 +100,7 @@ class Plan:
             num_envs=choices.num_envs,
             spares=settings.spares,
             graphics=self.graphics,
+            cpu_guard=settings.cpu_guard,
             first_player_seed=self.first_player_seed,
             start_timeout=settings.start_timeout or choices.timeout_wait or START_TIMEOUT,
             hang_timeout=settings.hang_timeout or choices.timeout_wait or HANG_TIMEOUT,
@@ -131,6 +134,8 @@ class Plan:
             "first_player_seed": self.first_player_seed,
             "build": str(request.executable),
             "executable": request.build.executable,
+            "build_id": {"executable": request.build.executable, "sha256": request.build.sha256},
+            "unmatched": request.wishes.unmatched,
             "build_facts": asdict(request.facts),
             "num_envs": request.choices.num_envs,
             "arguments": request.arguments,
@@ -162,6 +167,9 @@ def _given(value: int | None, default: int) -> int:
 def _check_limits(settings: Settings, host: HostFacts, warnings: list[Finding]) -> None:
     limits = [name for name in _CONTAINER_LIMITS if getattr(settings, name)]
     if host.runtime == "process":
+        if settings.apt:
+            cause = "Ignoring --apt: the process runtime installs no system packages."
+            warnings.append(warning("host-limits", cause, "Install them there, or use Docker."))
         if limits:
             names = ", ".join(map(flag, limits))
             cause = f"Ignoring {names}: the process runtime cannot set limits."

@@ -12,28 +12,29 @@ from fleet.builds.fetching import fetch_player
 from fleet.builds.inspection import Inspection, inspect_build
 from fleet.builds.urls import without_secrets
 from fleet.checks.build import check_build
-from fleet.checks.choosing import choose_release
+from fleet.checks.choosing import choose_release, release_for
 from fleet.checks.config_file import ConfigFile
 from fleet.checks.findings import Finding, Refusal, noting_errors, warning
 from fleet.checks.host import threaded_with_cuda
 from fleet.checks.pairing import check_api, check_pairing
 from fleet.checks.training import check_behavior_names, check_config, is_threaded
 from fleet.errors import InputError
+from fleet.images.download_settings import without_passwords
 from fleet.locations import cache_dir, state_dir
 from fleet.releases import options
 from fleet.releases.catalogue import Release, find_release
-from fleet.releases.locks import find_lock
 from fleet.reporting import Reporter
 from fleet.runs.choices import Choices, choose, from_config
 from fleet.runs.inputs import Inputs, without_init_paths
 from fleet.runs.layouts import Layout
 from fleet.runs.request import Request
 from fleet.settings import ABOUT, Settings, flag
+from fleet.software.wishes import Wishes
 from fleet.yaml_files import read_mapping
 
 # Arguments of 0.16 that name more YAML files.
 _MORE_CONFIGS = {"curriculum_config_path": "curriculum", "sampler_file_path": "sampler"}
-_FLEET_FLAGS = [*map(flag, ABOUT), "--detach", "--json", "--host", "--seeds"]
+_FLEET_FLAGS = [*map(flag, ABOUT), "--detach", "--json", "--host", "--seeds", "--from"]
 _SCENE_SECONDS = 0.7
 
 
@@ -61,7 +62,8 @@ def read_request(
             if known.get("env_path") or (to_run and not findings):
                 build = _read_build(settings, known, reporter, findings)
         is_blind = options.CONFIG in glanced and not config.values
-        release = _release(settings, build, config, findings)
+        wishes = _wishes(settings, reporter)
+        release = _release(settings, wishes, build, config, findings)
         if release and not is_blind and (build or not known.get("env_path")):
             given = _as_arguments(settings) | options.parse(words, release.trainer, _FLEET_FLAGS)
             given |= {} if env_args is None else {"env_args": env_args}
@@ -70,7 +72,7 @@ def read_request(
                     f"mlagents {release.trainer} needs a trainer config.",
                     "Name it first: fleet train CONFIG.yaml --env BUILD.",
                 )
-            return _request(settings, given, config, release, build, findings)
+            return _request(settings, given, config, release, wishes, build, findings)
     raise Refusal(findings)
 
 
@@ -104,16 +106,28 @@ def _read_build(
     return build
 
 
+def _wishes(settings: Settings, reporter: Reporter) -> Wishes:
+    if not (settings.snapshot or settings.pip or settings.mlagents_source):
+        return Wishes()
+    from fleet.software.reading import read_wishes  # Slow to import.
+
+    return read_wishes(settings, reporter)
+
+
 def _release(
-    settings: Settings, build: Inspection | None, config: ConfigFile, findings: list[Finding]
+    settings: Settings,
+    wishes: Wishes,
+    build: Inspection | None,
+    config: ConfigFile,
+    findings: list[Finding],
 ) -> Release | None:
     """None if an error that is already noted keeps it from being known."""
     facts = build.facts if build else BuildFacts()
     if settings.release:
         release = find_release(settings.release)
-        # Before the lock is looked for, since no lock would mend these.
-        findings += check_pairing(facts, release.trainer, allowed=settings.allow_mismatch)
-        find_lock(release)
+    elif wishes.mlagents:
+        release, why = release_for(facts, wishes.mlagents)
+        findings += why
     elif any(it.is_error for it in findings) and not (facts.communicator_api or "").startswith(
         "1."
     ):
@@ -124,8 +138,12 @@ def _release(
         release, why = choose_release(
             facts, lambda trainer: not any(it.is_error for it in check_config(config, trainer))
         )
-        findings += [*why, *check_pairing(facts, release.trainer, allowed=settings.allow_mismatch)]
-    findings += [*check_config(config, release.trainer), *check_behavior_names(config, facts)]
+        findings += why
+    findings += check_pairing(facts, release.trainer, allowed=settings.allow_mismatch)
+    for it in check_config(config, release.trainer):
+        is_unsure = wishes.may_change_settings and it.id == "config-invalid-option"
+        findings.append(replace(it, severity="warning") if is_unsure else it)
+    findings += check_behavior_names(config, facts)
     return release
 
 
@@ -134,6 +152,7 @@ def _request(
     given: dict[str, Any],
     config: ConfigFile,
     release: Release,
+    wishes: Wishes,
     build: Inspection | None,
     findings: list[Finding],
 ) -> Request:
@@ -151,9 +170,10 @@ def _request(
     inputs = Inputs()
     arguments = _staged_arguments(given, values, choices, inputs, results, layout)
     return Request(
-        settings=replace(settings, env=settings.env and without_secrets(settings.env)),
+        settings=_without_secrets(settings),
         choices=choices,
         release=release,
+        wishes=wishes,
         executable=build.player.executable if build else None,
         build=build.contents if build else BuildContents("", {}),
         facts=build.facts if build else BuildFacts(),
@@ -163,6 +183,17 @@ def _request(
         inputs=inputs,
         threaded_at=threaded_at,
         findings=findings,
+    )
+
+
+def _without_secrets(settings: Settings) -> Settings:
+    """They go to hosts, and into run.json."""
+    source = settings.mlagents_source
+    return replace(
+        settings,
+        env=settings.env and without_secrets(settings.env),
+        pip=tuple(map(without_passwords, settings.pip)),
+        mlagents_source=source and without_passwords(source),
     )
 
 

@@ -11,6 +11,7 @@ from fleet.runs.choices import Choices
 from fleet.runs.inputs import Inputs
 from fleet.runs.layouts import Layout
 from fleet.settings import Settings
+from fleet.software.wishes import Wishes
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Request:
     settings: Settings
     choices: Choices
     release: Release
+    wishes: Wishes
     # None when only a release's software is wanted.
     executable: Path | None
     build: BuildContents

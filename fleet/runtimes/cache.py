@@ -6,19 +6,23 @@ import sys
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 from fleet.agent.scratch import remove_tree
 from fleet.errors import HostError
 from fleet.filesets import File, FileSet, fingerprint, write_folder
 from fleet.images.download_settings import ca_bundle, without_passwords
+from fleet.images.recipes import WHEEL_OPTIONS
 from fleet.locations import cache_dir, shipped
-from fleet.releases.locks import Lock
+from fleet.releases.locks import Lock, Packages, for_installer
 from fleet.reporting import Reporter
 from fleet.runtimes.own_packages import system_name, unpack_debugger, unpack_graphics
 from fleet.turns import taking_turns
 
+Command = Sequence[str]
+
+_VERIFY = "verify_trainer.py"
 _STEP_SECONDS = 2 * 3600
 # On a host, py-rattler is only on this process's path. PYTHONPATH would reach the release's Python.
 _WITH_THIS_PATH = (
@@ -44,15 +48,28 @@ class Cache:
         self._root = cache_dir() / "process"
         self.built: list[str] = []
 
-    def python(self, lock: Lock) -> Path:
-        """The trainer's environment. It has all that a player needs too."""
-        scripts = shipped("images") / "scripts"
-        sources = {
-            "packages.json": File(lock.packages("trainer")),
-            **{name: File(scripts / name) for name in ("install_lock.py", "verify_trainer.py")},
-        }
-        name = f"mlagents-{lock.mlagents}-{lock.variant}-{fingerprint(sources)}"
-        return self._ensure(name, lambda prefix: self._install(lock, sources, prefix))
+    def python(self, lock: Lock) -> tuple[Path, Path]:
+        """What the releases of a family share, and on top of it the trainer's own environment.
+
+        That has all that a player needs too.
+        """
+        parts = lock.parts("trainer")
+        common, own = _installer(parts.conda, parts.pip), _installer([], parts.own)
+        title = f"Installing Python and the packages for mlagents {lock.mlagents}"
+        shared = self._ensure(
+            f"python-{fingerprint(common)}", lambda prefix: self._install(title, common, prefix)
+        )
+        own = {**own, **lock.wheels, _VERIFY: File(shipped("images") / "scripts" / _VERIFY)}
+
+        def install(prefix: Path) -> None:
+            title, python = f"Installing mlagents {lock.mlagents}", f"{prefix}/bin/python"
+            venv = [f"{shared}/bin/python", "-m", "venv", "--system-site-packages", "--without-pip"]
+            wheels = [python, "-m", "pip", "install", *WHEEL_OPTIONS, *lock.wheels]
+            after = [*([wheels] if lock.wheels else []), [python, _VERIFY]]
+            self._install(title, own, prefix, before=[[*venv, str(prefix)]], after=after)
+
+        name = f"mlagents-{lock.mlagents}-{lock.variant}-{fingerprint(own, shared.name)}"
+        return shared, self._ensure(name, install)
 
     def copy(self, kind: str, files: FileSet) -> Path:
         """A run keeps its own version of these files, whatever happens to the originals."""
@@ -111,35 +128,34 @@ class Cache:
             _ready_mark(folder).touch()
         return folder
 
-    def _install(self, lock: Lock, sources: FileSet, prefix: Path) -> None:
-        with tempfile.TemporaryDirectory(dir=cache_dir()) as scratch:
-            work = Path(scratch)
-            write_folder(sources, work)
-            variables = isolated_variables() | {"PIP_REQUIRE_VIRTUALENV": "0"}
-            if bundle := ca_bundle():
-                variables |= {"PIP_CERT": str(bundle), "REQUESTS_CA_BUNDLE": str(bundle)}
-            runner = _WITH_THIS_PATH.format(path=sys.path, script="install_lock.py")
-            install = [sys.executable, "-c", runner, "packages.json", str(prefix), "downloads"]
-            self._run(f"Installing mlagents {lock.mlagents}", install, work, variables)
-            verify = [str(prefix / "bin" / "python"), "verify_trainer.py"]
-            title = "Checking that the trainer exports a model"
-            self._run(title, verify, work, isolated_variables(prefix))
-
-    def _run(
-        self, title: str, command: list[str], work: Path, variables: Mapping[str, str]
+    def _install(
+        self,
+        title: str,
+        sources: FileSet,
+        prefix: Path,
+        before: Sequence[Command] = (),
+        after: Sequence[Command] = (),
     ) -> None:
+        variables = isolated_variables() | {"PIP_REQUIRE_VIRTUALENV": "0"}
+        if bundle := ca_bundle():
+            variables |= {"PIP_CERT": str(bundle), "REQUESTS_CA_BUNDLE": str(bundle)}
+        runner = _WITH_THIS_PATH.format(path=sys.path, script="install_lock.py")
+        install = [sys.executable, "-c", runner, "packages.json", str(prefix), "downloads"]
+        with tempfile.TemporaryDirectory(dir=cache_dir()) as work, self._reporter.step(title):
+            write_folder(sources, Path(work))
+            for command in [*before, install, *after]:
+                self._run(title, command, Path(work), variables)
+
+    def _run(self, title: str, command: Command, work: Path, variables: Mapping[str, str]) -> None:
         output: deque[str] = deque(maxlen=15)
-        with (
-            self._reporter.step(title),
-            subprocess.Popen(
-                command,
-                cwd=work,
-                env=variables,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-            ) as process,
-        ):
+        with subprocess.Popen(
+            command,
+            cwd=work,
+            env=variables,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        ) as process:
             deadline = threading.Timer(_STEP_SECONDS, process.kill)
             deadline.start()
             try:
@@ -150,11 +166,16 @@ class Cache:
             finally:
                 deadline.cancel()
                 process.kill()
-            if process.returncode:
-                raise HostError(
-                    f"{title} failed:\n" + "\n".join(f"  {line}" for line in output),
-                    f"Check the network (docs/images.md) and the free space in {cache_dir()}.",
-                )
+        if process.returncode:
+            raise HostError(
+                f"{title} failed:\n" + "\n".join(f"  {line}" for line in output),
+                f"Check the network (docs/images.md) and the free space in {cache_dir()}.",
+            )
+
+
+def _installer(conda: Packages, pip: Packages) -> FileSet:
+    script = File(shipped("images") / "scripts" / "install_lock.py")
+    return {"packages.json": File(for_installer(conda, pip)), "install_lock.py": script}
 
 
 def _ready_mark(folder: Path) -> Path:

@@ -51,10 +51,10 @@ class Container:
 
 
 def images_of(plan: Plan, base: Base) -> dict[str, Stage]:
-    request = plan.request
+    release, build, apt = plan.request.release, plan.request.build, plan.settings.apt
     images = {
-        "trainer": trainer_image(base, request.release, plan.lock),
-        "player": player_image(base, request.release, plan.lock, request.build, xvfb=plan.xvfb),
+        "trainer": trainer_image(base, release, plan.lock, apt),
+        "player": player_image(base, release, plan.lock, build, xvfb=plan.xvfb, apt=apt),
     }
     return images if plan.share.has_trainer else {"player": images["player"]}
 

@@ -13,7 +13,7 @@ from docker import types
 from docker.errors import APIError, NotFound
 
 from fleet.agent.job import MOST_CONTAINER_RESTARTS
-from fleet.errors import HostError
+from fleet.errors import HostError, InputError
 from fleet.images import ledger
 from fleet.images.builder import ImageBuilder
 from fleet.images.recipes import BUILD_FOLDER
@@ -54,12 +54,19 @@ class DockerRuntime:
         return describe(self.info)
 
     @engine_errors()
-    def base(self, chosen: str | None) -> Base:
-        return self._builder.base(chosen)
+    def base(self, plan: Plan) -> Base:
+        nearest = plan.request.wishes.base_image
+        if nearest and not plan.settings.base_image:
+            with suppress(InputError):
+                return self._builder.base(nearest)
+            self._reporter.warn(
+                f"{nearest}, the snapshot's nearest, cannot be pulled. Taking Debian 12."
+            )
+        return self._builder.base(plan.settings.base_image)
 
     @engine_errors()
     def prepare(self, plan: Plan) -> Prepared:
-        base = PUSHED if self._has_pushed(plan) else self.base(plan.settings.base_image)
+        base = PUSHED if self._has_pushed(plan) else self.base(plan)
         stages = containers.images_of(plan, base)
         images = {
             role: {"name": it.tag, "id": self._builder.ensure(it)} for role, it in stages.items()

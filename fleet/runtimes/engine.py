@@ -19,7 +19,7 @@ from fleet.runs.ownership import owner
 from fleet.runs.plan import HostFacts
 from fleet.runtimes.gpus import find_cards
 from fleet.runtimes.interface import Unusable
-from fleet.runtimes.machine import core_pattern, free_disk
+from fleet.runtimes.machine import core_pattern, free_disk, odd_cpu_ids
 
 PARALLEL_CALLS = 8
 _FIRST_ANSWER_SECONDS = 15
@@ -68,6 +68,7 @@ def describe(info: dict[str, Any]) -> HostFacts:
         systemd_cores="systemd-coredump" in (pattern or "") and os.path.isdir(SYSTEMD_CORES),
         unusable_cards=0 if has_toolkit else len(cards),
         core_pattern=pattern,
+        odd_cpu_ids=odd_cpu_ids() if is_here else None,
         free_for_software=free_disk(Path(info["DockerRootDir"])) if is_here else None,
     )
 

@@ -5,11 +5,18 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from fleet.agent.capture.machine import cpu_layout
+from fleet.software.hazards import cpu_hazard
+
 
 def core_pattern() -> str | None:
     with suppress(OSError):
         return Path("/proc/sys/kernel/core_pattern").read_text(errors="replace").strip()
     return None
+
+
+def odd_cpu_ids() -> str | None:
+    return cpu_hazard(cpu_layout())
 
 
 def free_disk(folder: Path) -> int | None:

@@ -31,7 +31,7 @@ from fleet.runtimes.interface import (
     software_is_gone,
     tensorboard_command,
 )
-from fleet.runtimes.machine import core_pattern, free_disk
+from fleet.runtimes.machine import core_pattern, free_disk, odd_cpu_ids
 
 # Every process of a run inherits this, so strays can be found whatever became of their parents.
 LAUNCH_VARIABLE = "FLEET_LAUNCH"
@@ -53,13 +53,16 @@ class ProcessRuntime:
             xvfb=bool(shutil.which("Xvfb") or shutil.which("apt-get")),
             owner="{}:{}".format(*owner()),
             core_pattern=core_pattern(),
+            odd_cpu_ids=odd_cpu_ids(),
             glibc=platform.libc_ver()[1] or None,
             free_for_software=free_disk(cache_dir()),
         )
 
     def prepare(self, plan: Plan) -> Prepared:
+        python, trainer = self._cache.python(plan.lock)
         folders = {
-            "trainer": self._cache.python(plan.lock),
+            "python": python,
+            "trainer": trainer,
             "agent": self._cache.copy("agent", agent_code()),
             "player": self._cache.copy("build", plan.request.build.files),
         }

@@ -83,7 +83,7 @@ def pip_install(packages: list[dict[str, Any]], prefix: Path) -> None:
         *(str(prefix / "bin/python"), "-I", "-m", "pip", "install", "-r", str(requirements)),
         *("--require-hashes", "--no-deps", "--no-build-isolation", "--no-compile", "--no-user"),
         *("--no-cache-dir", "--no-warn-script-location", "--disable-pip-version-check"),
-        *("--progress-bar", "off"),
+        *("--progress-bar", "off", "--ignore-requires-python"),
     ]
     if subprocess.run(command, env={**os.environ, "PIP_ROOT_USER_ACTION": "ignore"}).returncode:
         sys.exit("pip could not install the locked packages.")
@@ -103,12 +103,14 @@ def main(packages_file: Path, prefix: Path, downloads: Path) -> None:
     packages = json.loads(packages_file.read_text())
     for folder in (downloads, prefix):
         folder.mkdir(parents=True, exist_ok=True)
-    print(f"Downloading {len(packages['conda'])} conda-forge packages", flush=True)
-    with ThreadPoolExecutor(6) as pool:
-        archives = list(pool.map(lambda package: download(package, downloads), packages["conda"]))
-    print("Unpacking them", flush=True)
-    asyncio.run(link(archives, prefix))
-    pip_install(packages["pip"], prefix)
+    if packages["conda"]:  # Otherwise the folder has its Python already.
+        print(f"Downloading {len(packages['conda'])} conda-forge packages", flush=True)
+        with ThreadPoolExecutor(6) as pool:
+            archives = list(pool.map(lambda it: download(it, downloads), packages["conda"]))
+        print("Unpacking them", flush=True)
+        asyncio.run(link(archives, prefix))
+    if packages["pip"]:
+        pip_install(packages["pip"], prefix)
     for path in [path for pattern in UNUSED for path in prefix.glob(pattern)]:
         # A link such as lib/python3.1 lists the same folder twice.
         shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)

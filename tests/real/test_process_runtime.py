@@ -7,6 +7,7 @@ import pytest
 from fleet.filesets import write_folder
 from fleet.images.download_settings import settings_files
 from fleet.runtimes.process_runtime import LAUNCH_VARIABLE
+from fleet.sample.models import model_problem
 from tests.support.containers import run_in, tools_image
 from tests.support.installing import built_wheel
 from tests.support.project import ENDLESS, REPOSITORY, wait_until
@@ -96,3 +97,17 @@ def test_trains_with_a_camera_for_a_plain_user_in_a_container_with_no_engine(eng
     assert "Unpacking gdb" in shown
     assert "<signal handler called>" in (run.attempt(1, 0) / "backtrace.txt").read_text()
     assert (run.path / "BallBalance.onnx").stat().st_uid == 4321
+
+
+def test_verify_passes_a_lock_and_its_check_refuses_a_spoilt_model(project):
+    (result,) = project.json("releases", "--verify", "release_22", "--runtime", "process")
+    assert (result["python_package"], result["passed"]) == ("1.1.0", True)
+    project.sample(steps=100)
+    project.train("model", "--runtime", "process")
+    model = project.run("model").path / "BallBalance.onnx"
+    content = model.read_bytes()
+    assert model_problem(model) is None
+    middle = len(content) // 2
+    for spoilt in (content[:middle], content[:middle] + b"\xff" * 8 + content[middle + 8 :]):
+        model.write_bytes(spoilt)
+        assert model_problem(model)

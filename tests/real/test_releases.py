@@ -3,6 +3,7 @@ from dataclasses import asdict
 
 import pytest
 
+from fleet.releases.locks import trainers
 from fleet.releases.options import options_of
 from fleet.releases.schemas import schema_of
 from tests.support.containers import assert_nothing_left, run_in
@@ -124,3 +125,10 @@ def test_curriculum_and_sampler_files_of_0_16_reach_the_player(engine, project):
     project.train("old", "--curriculum", "lessons.yaml", "--sampler", "mass.yaml")
     log = project.run("old").player_log(0, 0)
     assert all(line in log for line in ["gravity = 4", "gravity = 7", "mass = 3"])
+
+
+@LONG
+@pytest.mark.timeout(3600)
+def test_every_cpu_lock_verifies(project):
+    results = project.json("releases", "--verify", "--runtime", "process")
+    assert [it["python_package"] for it in results if it["passed"]] == trainers()

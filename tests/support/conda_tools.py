@@ -11,14 +11,14 @@ from fleet.turns import taking_turns
 from tests.support.containers import Silent
 
 
-def conda_prefix(name, specs, pip=()):
+def conda_prefix(name, specs, pip=(), options=("--no-deps",)):
     prefix = cache_dir() / "test-tools" / name
     with taking_turns(str(prefix), Silent()):
         if not (prefix / ".ready").exists():
             shutil.rmtree(prefix, ignore_errors=True)
             asyncio.run(_install(specs, prefix))
             if pip:
-                command = [prefix / "bin/python", "-m", "pip", "install", "--no-deps", *pip]
+                command = [prefix / "bin/python", "-m", "pip", "install", *options, *pip]
                 subprocess.run(command, check=True)
             (prefix / ".ready").touch()
     return prefix

@@ -95,7 +95,7 @@ def send_signal(container, name, pattern="mlagents-por[t]", nth=1):
         f" | sed -n {nth}p | xargs sh -c 'kill -{name} $0'"
     )
     status, output = container.exec_run(["sh", "-c", script])
-    assert status == 0, output
+    assert status in (0, 137), output  # The signal may end the container, and this shell with it.
 
 
 def kill_trainer(engine, run, nth=1):

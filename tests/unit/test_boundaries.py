@@ -28,6 +28,6 @@ def test_verbs_load_none_of_the_linux_only_agent():
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
-    assert set(loaded.stdout.split()) == {
+    assert {it for it in loaded.stdout.split() if ".capture" not in it} == {
         f"fleet.agent.{it}" for it in ("job", "notifier", "publishing", "run_folder", "scratch")
     }

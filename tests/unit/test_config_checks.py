@@ -64,7 +64,7 @@ def test_all_findings_come_at_once_and_errors_first(fleet, project):
 
 def test_setting_of_another_release_is_named_as_that(findings):
     (found,) = findings(HEAD + "    even_checkpoints: true", "--release", "0.28.0")[:1]
-    assert "a setting of mlagents 1.1.0" in found["fix"]
+    assert "a setting of mlagents 1.0.0 to 1.1.0" in found["fix"]
 
 
 def test_behaviour_of_the_build_that_the_config_lacks_only_warns(check, project):

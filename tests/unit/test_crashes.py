@@ -130,3 +130,9 @@ def test_summary_counts_crashes_and_hangs_apart():
     assert crash_summary(groups) == (
         "14 crashes, 1 signature, top frame X; 1 hang, 1 signature, top frame unknown"
     )
+
+
+@pytest.mark.parametrize("method", ["long.ToString", "string.Concat", "object.__icall_wrapper_new"])
+def test_runtimes_methods_under_their_keywords_are_not_the_games(method):
+    dump = f'Full thread dump:\n"<unnamed thread>"\n  at {method} ()\n  at Game.FindPath ()\n'
+    assert read_hang([], dump).method == "Game.FindPath"

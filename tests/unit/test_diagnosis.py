@@ -103,7 +103,10 @@ def test_unknown_rather_than_a_guess(log):
         ("ext.x64.so(_Z37grpc_completion_queue_create_internal23grpc", "grpc-cpu-index-crash"),
         ("UnityException: No tag.\n  at carAgent.Start () [0x0]\n" * 3, "csharp-exception"),
         ("INFO:mlagents.trainers:Exported ./models/a/Agent123.nn file", "none"),
-        (f"Copied a.onnx to b.onnx.\nException ignored in: <function __del__>\n{TRACEBACK}", "none"),
+        (
+            f"Copied a.onnx to b.onnx.\nException ignored in: <function __del__>\n{TRACEBACK}",
+            "none",
+        ),
     ],
 )
 def test_other_wordings_of_a_cause(log, cause):

@@ -6,14 +6,17 @@ from fleet.builds.facts import BuildFacts
 from fleet.checks.choosing import choose_release
 from fleet.checks.pairing import check_pairing
 from fleet.releases.catalogue import catalogue
+from fleet.releases.locks import trainers
 from tests.support.builds import BALL, CAMERA, data_of, set_package, set_scene
 
 
-@pytest.mark.parametrize("trainer", ["1.1.0", "0.30.0", "0.28.0", "0.16.1"])
+@pytest.mark.parametrize("trainer", trainers())
 def test_build_gets_its_own_trainer_with_nothing_to_say(check, project, trainer):
     project.sample(trainer, folder=trainer)
     found = check(build=trainer)
-    assert (found["python_package"], found["findings"]) == (trainer, [])
+    assert found["findings"] == []
+    # These share their Unity package with the next, which has their fixes.
+    assert found["python_package"] == {"0.18.0": "0.18.1", "0.21.0": "0.21.1"}.get(trainer, trainer)
 
 
 def test_every_known_package_gets_a_trainer_that_works_with_it():
@@ -35,7 +38,7 @@ def test_config_of_a_later_format_gets_a_trainer_that_reads_it(check, project):
     project.sample("0.16.1", folder="old")
     project.write_config(config)
     found = check(build="old")
-    assert found["python_package"] == "0.28.0" and found["ids"]["other-trainer"] == "warning"
+    assert found["python_package"] == "0.17.0" and found["ids"]["other-trainer"] == "warning"
     assert "may not import" in found["findings"][0]["cause"]
 
 

@@ -7,10 +7,9 @@ from hypothesis import strategies as st
 
 from fleet.cli.main import main
 from fleet.errors import InputError
-from fleet.locations import shipped
 from fleet.releases import options
-from fleet.releases.catalogue import find_release
-from fleet.releases.locks import all_locks
+from fleet.releases.catalogue import catalogue, find_release
+from fleet.releases.locks import all_locks, variants
 
 
 def test_catalogue_has_releases_1_to_23_and_the_package_only_versions(capsys):
@@ -40,8 +39,12 @@ def test_locks_pin_by_hash_and_name_no_address(lock):
         hashes += [digest for it in packages["pip"] for digest in it["sha256"]]
         assert all(re.fullmatch("[0-9a-f]{64}", digest) for digest in hashes)
         assert b"://" not in lock.packages(role)
-    assert (shipped("images") / "intents" / f"{lock.mlagents}.yaml").is_file()
     assert "run_id" in options.options_of(lock.mlagents)
+
+
+def test_every_python_package_has_a_lock_and_from_0_22_a_cuda_one():
+    for trainer in filter(None, (it.python_package for it in catalogue())):
+        assert {"cpu", *(["cuda"] if trainer >= "0.22" else [])} <= set(variants(trainer))
 
 
 def test_short_forms_work_as_in_the_release():

@@ -16,6 +16,7 @@ from fleet.agent.job import START_AGAIN, Job
 from fleet.agent.processes import allow_many_files
 from fleet.agent.run_folder import RunFolder
 from fleet.agent.supervisor.journal import Journal, Refusal
+from fleet.agent.supervisor.snapshot import write_snapshot_meanwhile
 from fleet.agent.supervisor.supervision import Supervisor
 
 
@@ -35,6 +36,7 @@ def main() -> int:
     except Refusal as refusal:
         print(refusal, file=sys.stderr)
         return 0
+    write_snapshot_meanwhile(job, journal.folder)
     with tempfile.TemporaryDirectory() as work:
         supervisor = Supervisor(job, journal, signals, given.link, Path(work))
         is_over = asyncio.run(supervisor.supervise(given.inputs))

@@ -66,6 +66,7 @@ class Slot:
             graphics="none" if request["no_graphics"] else job.graphics,
             start_timeout=run.start_seconds_left() if self._restarts.count else job.start_timeout,
             hang_timeout=job.hang_timeout,
+            cpu_guard=job.cpu_guard,
             game_files_bytes=job.game_files_bytes,
             brief_logs=evidence.brief_logs,
             unwanted_cores=run.store.unwanted_cores(),

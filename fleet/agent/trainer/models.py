@@ -10,9 +10,15 @@ from typing import Any
 REPLAY_BUFFER = "last_replay_buffer.hdf5"
 
 
+def tensorflow() -> Any:
+    """As mlagents uses it. None if it does not."""
+    return getattr(sys.modules.get("mlagents.tf_utils"), "tf", None)
+
+
 def model_of(trainer: Any) -> TorchModel | TensorFlowModel:
     learner = getattr(trainer, "trainer", trainer)  # Self-play wraps the trainer that learns.
-    return TorchModel(learner) if "torch" in sys.modules else TensorFlowModel(learner)
+    is_torch = hasattr(getattr(learner, "model_saver", None), "modules")
+    return TorchModel(learner) if is_torch else TensorFlowModel(learner)
 
 
 class _Model:
@@ -24,6 +30,24 @@ class _Model:
         """None for a trainer that has no such buffer."""
         return getattr(self.learner, "checkpoint_replay_buffer", None)
 
+    @property
+    def folder(self) -> Path:
+        old = getattr(self.learner, "trainer_parameters", None)  # 0.16
+        return Path(old["model_path"] if old else self.learner.artifact_path)
+
+    def set_resuming(self, resuming: bool) -> None:
+        """With an initial model too, stock would load that and lose the training."""
+        learner = self.learner
+        learner.load = resuming
+        if hasattr(learner, "model_saver"):  # From 0.20.
+            learner.model_saver.load = resuming
+            if resuming:
+                learner.model_saver.initialize_path = None
+        elif resuming and hasattr(learner, "trainer_parameters"):
+            learner.trainer_parameters.pop("init_path", None)
+        elif resuming:
+            learner.trainer_settings.init_path = None
+
     def write_replay_buffer(self, folder: Path) -> None:
         if self.saves_replay_buffer:
             with (folder / REPLAY_BUFFER).open("wb") as file:
@@ -32,17 +56,6 @@ class _Model:
 
 class TorchModel(_Model):
     CHECKPOINT = "checkpoint.pt"
-
-    @property
-    def folder(self) -> Path:
-        return Path(self.learner.model_saver.model_path)
-
-    def set_resuming(self, resuming: bool) -> None:
-        """With both set, stock would load the initial model and lose the training."""
-        saver = self.learner.model_saver
-        self.learner.load = saver.load = resuming
-        if resuming:
-            saver.initialize_path = None
 
     def is_finite(self) -> bool:
         weights = self.learner.model_saver.modules["Policy"].parameters()
@@ -56,16 +69,8 @@ class TorchModel(_Model):
 
 class TensorFlowModel(_Model):
     CHECKPOINT = "checkpoint"
+    LATEST = "model-latest.ckpt"
     _saver: Any = None
-
-    @property
-    def folder(self) -> Path:
-        return Path(self.learner.trainer_parameters["model_path"])
-
-    def set_resuming(self, resuming: bool) -> None:
-        self.learner.load = resuming
-        if resuming:
-            self.learner.trainer_parameters.pop("init_path", None)
 
     def is_finite(self) -> bool:
         return all(math.isfinite(it.sum()) for it in self.learner.policy.get_weights())
@@ -74,5 +79,7 @@ class TensorFlowModel(_Model):
         """With a saver of its own, since stock's would evict the user's checkpoints."""
         policy = self.learner.policy
         with policy.graph.as_default():
-            self._saver = self._saver or type(policy.saver)(max_to_keep=0, save_relative_paths=True)
-            self._saver.save(policy.sess, str(folder / "model-latest.ckpt"), write_meta_graph=False)
+            self._saver = self._saver or tensorflow().train.Saver(
+                max_to_keep=0, save_relative_paths=True
+            )
+            self._saver.save(policy.sess, str(folder / self.LATEST), write_meta_graph=False)

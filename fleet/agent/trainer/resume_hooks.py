@@ -11,7 +11,7 @@ from mlagents.trainers.trainer_controller import TrainerController
 
 from fleet.agent.job import Job
 from fleet.agent.trainer.checkpoints import Checkpoints
-from fleet.agent.trainer.models import TorchModel
+from fleet.agent.trainer.models import TensorFlowModel, TorchModel, tensorflow
 
 
 def install(job: Job, checkpoints: Checkpoints) -> None:
@@ -74,13 +74,15 @@ def _divert_saves(checkpoints: Checkpoints) -> None:
                 os.replace(f"{target}.part", target)
 
         torch.save = whole_save  # type: ignore[attr-defined]
-    elif hasattr(TrainerController, "_save_model"):
-        save_model = TrainerController._save_model
+    if hasattr(tensorflow(), "train"):
+        saver = tensorflow().train.Saver
+        save_session = saver.save
 
-        def followed_save(controller: Any) -> None:
-            save_model(controller)
-            checkpoints.ask()
+        def followed_save(own: Any, session: Any, path: str, **named: Any) -> Any:
+            if os.path.basename(path) != TensorFlowModel.LATEST:
+                checkpoints.ask()
+            return save_session(own, session, path, **named)
 
-        TrainerController._save_model = followed_save
+        saver.save = followed_save
     if hasattr(learn, "write_training_status"):
         learn.write_training_status = lambda _: None  # The last checkpoint has just written it.

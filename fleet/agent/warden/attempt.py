@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import itertools
+import os
 import signal
 import time
 import traceback
@@ -16,6 +17,7 @@ from typing import IO, Any
 
 from fleet.agent import cgroups, processes, wire
 from fleet.agent.run_folder import BACKTRACE, LOGS
+from fleet.agent.warden import cpu_guard
 from fleet.agent.warden.autopsy import examine
 from fleet.agent.warden.control import Control
 from fleet.agent.warden.display import Display
@@ -133,12 +135,16 @@ class Attempt:
     def _start_player(self, port: int, output: IO[bytes]) -> Player:
         task = self._task
         no_graphics = task["graphics"] == "none"
-        screen = {} if no_graphics else self._display.variables(self._place.scratch, output)
+        variables = {} if no_graphics else self._display.variables(self._place.scratch, output)
         if task["graphics"] == "gpu":
-            screen = {**screen, "__GLX_VENDOR_LIBRARY_NAME": "nvidia"}
+            variables = {**variables, "__GLX_VENDOR_LIBRARY_NAME": "nvidia"}
         log = self._view.logs / "Player.log"
         arguments = player_arguments(no_graphics, port, log, task["arguments"])
-        return Player(self._view, arguments, screen, output)
+        if task["cpu_guard"] == "on" or (task["cpu_guard"] == "auto" and cpu_guard.is_needed()):
+            variables = {**variables, **cpu_guard.guard_variables(self._view.temporary, os.environ)}
+            output.write(b"[Fleet] The player has the CPU guard: its sched_getcpu() returns 0.\n")
+            output.flush()
+        return Player(self._view, arguments, variables, output)
 
     def _watch(self, player: Player, relay: Relay) -> tuple[str, int]:
         silence, announced = Silence(), False

@@ -41,7 +41,7 @@ def player_arguments(no_graphics: bool, port: int, log: Path, extra: Sequence[st
 
 class Player:
     def __init__(
-        self, view: View, arguments: list[str], display: Mapping[str, str], output: IO[bytes]
+        self, view: View, arguments: list[str], variables: Mapping[str, str], output: IO[bytes]
     ) -> None:
         inherited = {k: v for k, v in os.environ.items() if not k.lower().startswith(_DROPPED)}
         inherited.pop(FORK_VARIABLE, None)
@@ -59,7 +59,7 @@ class Player:
         self._process = subprocess.Popen(
             [str(view.executable), *arguments],
             cwd=view.build,
-            env={**inherited, **own, **display},
+            env={**inherited, **own, **variables},
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

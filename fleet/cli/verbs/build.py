@@ -13,12 +13,18 @@ def main(parser: Parser, words: list[str]) -> int:
     with Connections(output) as connections:
         place = place_for(given.settings, connections)
         plans = place.plans(request)
-        accept(plans, [*request.findings, *findings_of(plans)], output)
+        plans = accept(plans, [*request.findings, *findings_of(plans)], output)
         prepared = [it for it in place.prepare(plans) if it]
     built = [name for it in prepared for name in it.built]
     output.note("Built." if built else "Nothing has changed: everything was reused.")
     if given.own.json:
-        print_json({"images": prepared[0].images, "built": built})
+        print_json(
+            {
+                "images": prepared[0].images,
+                "built": built,
+                "unmatched": plans[0].request.wishes.unmatched,
+            }
+        )
     else:
         print("\n".join(aligned([(role, it["name"]) for role, it in prepared[0].images.items()])))
     return 0

@@ -1,6 +1,6 @@
 from dataclasses import asdict
 
-from fleet.checks.findings import Refusal
+from fleet.checks.findings import Refusal, warning
 from fleet.cli.checking import check_run
 from fleet.cli.describing import finding_lines
 from fleet.cli.output import Output, plain, print_json
@@ -26,6 +26,8 @@ def main(parser: Parser, words: list[str]) -> int:
             plans, findings = check_run(
                 place_for(given.settings, connections), request, thorough=True
             )
+        fix = "`fleet build` also lists the packages that cannot be had."
+        findings += [warning("unmatched", it, fix) for it in request.wishes.unmatched]
     findings.sort(key=lambda finding: not finding.is_error)
     is_refused = any(finding.is_error for finding in findings)
     announce(plans, output)

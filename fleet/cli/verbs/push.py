@@ -22,7 +22,7 @@ def main(parser: Parser, words: list[str]) -> int:
     with Connections(output) as connections:
         hosts = Hosts(given.settings.hosts, connections)
         plans = hosts.plans(request, each_whole=True)
-        accept(plans, [*request.findings, *findings_of(plans)], output)
+        plans = accept(plans, [*request.findings, *findings_of(plans)], output)
         if given.own.images:
             _require_docker(plans)
             ready = push_images([hosts.connection(it) for it in range(len(plans))], plans, output)

@@ -30,16 +30,16 @@ def main(parser: Parser, words: list[str]) -> int:
         docker = DockerRuntime(output)
     except Unusable:
         plan = make_plan(request, unknown_host("{}:{}".format(*owner())))
-        base = Base(request.settings.base_image or DEFAULT_BASE)
+        base = Base(request.settings.base_image or request.wishes.base_image or DEFAULT_BASE)
     else:
         plan = make_plan(request, docker.facts())
         # Compose could not bootstrap the base if it turned out to have no registry.
-        base = docker.base(request.settings.base_image)
-    accept([plan], [*request.findings, *findings_of([plan])], output)
+        base = docker.base(plan)
+    (plan,) = accept([plan], [*request.findings, *findings_of([plan])], output)
     files = write_compose(plan, base, out)
     output.note(f"Train with: cd {shlex.quote(str(out))} && docker compose up")
     if given.own.json:
-        print_json({"files": list(map(str, files))})
+        print_json({"files": list(map(str, files)), "unmatched": plan.request.wishes.unmatched})
     else:
         print(*files, sep="\n")
     return 0

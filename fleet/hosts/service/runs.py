@@ -23,8 +23,8 @@ def status(session: Session, run_id: str) -> Any:
     return encode(found) if found.active or session.folder(run_id).exists() else None
 
 
-def has_checkpoint(session: Session, run_id: str, before_results: bool) -> bool:
-    layout = Layout(run_id, before_results)
+def has_checkpoint(session: Session, run_id: str, before_results: bool, tensorflow: bool) -> bool:
+    layout = Layout(run_id, before_results, tensorflow)
     return bool(layout.checkpoints(layout.behaviors_folder(session.folder(run_id))))
 
 

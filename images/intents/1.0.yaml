@@ -1,4 +1,5 @@
-python: "3.10.12" # the newest that mlagents 1.1.0 accepts
+releases: [1.0.0, 1.1.0]
+python: "3.10.12" # the newest that they accept
 pip:
   - setuptools<81 # mlagents imports pkg_resources without declaring it
 variants:
