@@ -15,10 +15,7 @@ test-all: .venv/ready
 	$(PYTEST)
 
 bench: .venv/ready
-	$(BIN)/python benchmarks/reading.py
-	$(BIN)/python benchmarks/recovery.py
-	scripts/lab up 1
-	$(BIN)/python benchmarks/rebuild.py; status=$$?; scripts/lab down; exit $$status
+	$(BIN)/python benchmarks/run.py $(ONLY)
 
 lint: .venv/ready
 	$(BIN)/ruff check .

@@ -2,15 +2,14 @@
 
 import json
 import os
-import statistics
 import subprocess
 import sys
-import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from results import record
+from results import Figure
 
 from fleet.releases.catalogue import find_release
 from fleet.sample.build import CONFIG, write_sample
@@ -40,23 +39,17 @@ def diagnosis(scratch: Path) -> tuple[float, float]:
     return seconds, megabytes
 
 
-def check(scratch: Path) -> float:
+def check(scratch: Path) -> list[float]:
     build = write_sample(scratch / "build", find_release("1.1.0")).parent
     for number in range(2000):
         (build / f"BallBalance_Data/Managed/Game{number}.dll").write_bytes(os.urandom(165_000))
     results = [timed("check", build / CONFIG, "--env", build) for _ in range(5)]
     assert results[0][0]["ok"]
-    return statistics.median(seconds for _, seconds, _ in results)
+    return [seconds for _, seconds, _ in results]
 
 
-def main() -> int:
-    with tempfile.TemporaryDirectory() as scratch:
-        seconds, megabytes = diagnosis(Path(scratch))
-        checking = check(Path(scratch))
-    return record(
-        {"diagnose_s": (seconds, 30), "diagnose_mb": (megabytes, 200), "check_s": (checking, 2)}
-    )
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+def reading(scratch: Path) -> Iterator[Figure]:
+    seconds, megabytes = diagnosis(scratch)
+    yield Figure("diagnose_s", [seconds], at_most=30)
+    yield Figure("diagnose_mb", [megabytes], at_most=200)
+    yield Figure("check_s", check(scratch), at_most=2)

@@ -4,15 +4,15 @@ import json
 import re
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import yaml
-from results import record
+from results import Figure
+from trainings import wait_until
 
 from fleet.agent.run_folder import RunFolder, read_json
 from fleet.releases.catalogue import find_release
@@ -41,7 +41,9 @@ class Run:
         (scratch / CONFIG).write_text(yaml.safe_dump(config))
 
     def fleet(self, *words: str) -> None:
-        subprocess.run([sys.executable, "-m", "fleet", *words], cwd=self._scratch)
+        subprocess.run(
+            [sys.executable, "-m", "fleet", *words], cwd=self._scratch, capture_output=True
+        )
 
     def train(self, *words: str) -> None:
         self.fleet("train", CONFIG, "--env=build", "--no-graphics", "--runtime=docker", *words)
@@ -51,14 +53,6 @@ class Run:
         wanted["kind"] = kind
         fitting = (event for event in events if wanted.items() <= event.items())
         return [datetime.fromisoformat(event["time"]).timestamp() for event in fitting]
-
-
-def wait_until(condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + 300
-    while not condition():
-        if time.monotonic() > deadline:
-            raise TimeoutError
-        time.sleep(0.2)
 
 
 def through_faults(run: Run) -> tuple[float, float]:
@@ -92,18 +86,13 @@ def never_working(run: Run) -> float:
     return time.time() - run.times("run_running")[-1] - START_TIMEOUT
 
 
-def main() -> int:
+def recovery(scratch: Path) -> Iterator[Figure]:
     figures = []
     for release in ("1.1.0", "0.16.1"):
-        with tempfile.TemporaryDirectory() as scratch:
-            run = Run(Path(scratch), release)
-            figures.append((*through_faults(run), never_working(run)))
-            run.fleet("rm", "ppo")
+        run = Run(scratch / release, release)
+        figures.append((*through_faults(run), never_working(run)))
+        run.fleet("rm", "ppo")
     notice, pause, overrun = map(max, zip(*figures, strict=True))
-    return record(
-        {"notice_s": (notice, 0.5), "healthy_pause_s": (pause, 1), "never_works_s": (overrun, 15)}
-    )
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    yield Figure("notice_s", [notice], at_most=0.5)
+    yield Figure("healthy_pause_s", [pause], at_most=1)
+    yield Figure("never_works_s", [overrun], at_most=15)

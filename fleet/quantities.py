@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from fleet.agent.job import SEED_BLOCK
 
 _NUMBER = r"([0-9]{1,15}(?:\.[0-9]{0,15})?|\.[0-9]{1,15})"
+AUTO_ENVS = 0
 MOST_ENVS = 1024
 # Each seed owns a block of player seeds, and those are 31 bits.
 HIGHEST_SEED = 2**31 // SEED_BLOCK - 1
@@ -50,6 +51,13 @@ def whole_number(least: int, most: int = 2**31 - 1) -> Callable[[str], int]:
         return int(float(text))
 
     return convert
+
+
+def num_envs(text: str) -> int:
+    try:
+        return AUTO_ENVS if text.lower() == "auto" else whole_number(1, MOST_ENVS)(text)
+    except ValueError as expected:
+        raise ValueError(f"{expected}, or auto") from None
 
 
 def switch(text: str) -> bool:

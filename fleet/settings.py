@@ -44,7 +44,7 @@ class Settings:
         None, read.line, "results", "where run folders go", file_only=True, is_path=True
     )
     num_envs: int | None = _setting(
-        None, read.whole_number(1, read.MOST_ENVS), "4", "how many environments", file_only=True
+        None, read.num_envs, "4", "how many environments, or auto", file_only=True
     )
     release: str | None = _setting(
         None, read.line, "release_22", "release_22, 1.1.0 or unity:3.0.0; else read from the build"

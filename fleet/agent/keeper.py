@@ -55,6 +55,8 @@ def keep(given: argparse.Namespace, link: Path) -> None:
         "--executable",
         given.executable,
         *(["--symbols", given.symbols] * bool(given.symbols)),
+        *(["--threads", given.threads] * bool(given.threads)),
+        *(["--unity"] * given.unity),
     ]
     for warden in given.wardens:
         places = ("--link", link, "--scratch", given.scratch / str(warden))
@@ -78,6 +80,8 @@ def main() -> None:
     for name in ("--inputs", "--run", "--secrets"):
         parser.add_argument(name, type=Path, help="for the supervisor, if it runs here")
     parser.add_argument("--symbols", type=Path)
+    parser.add_argument("--threads", type=int)
+    parser.add_argument("--unity", action="store_true")
     parser.add_argument("--wardens", type=int, nargs="*", required=True)
     parser.add_argument("--gateway", nargs=argparse.REMAINDER, help="its arguments, if needed")
     given = parser.parse_args()

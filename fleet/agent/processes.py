@@ -62,6 +62,17 @@ def children() -> list[int]:
     return found
 
 
+def cpu_seconds(pid: int) -> float:
+    """Of a process, and of the children of its main thread, as under a wrapper script."""
+    with suppress(OSError, IndexError, ValueError):
+        fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+        own = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        listing = Path(f"/proc/{pid}/task/{pid}/children")
+        below = listing.read_text().split() if listing.exists() else []
+        return own + sum(cpu_seconds(int(child)) for child in below)
+    return 0.0
+
+
 def run_helper(command: list[str], seconds: float, **options: Any) -> None:
     """Runs a child that `kill_descendants` in another thread leaves alone."""
     with _changing_helpers:

@@ -24,6 +24,10 @@ LARGEST_CONTROL_FRAME = 4 << 20
 # Protobuf's own limit.
 LARGEST_DATA_FRAME = (2 << 30) - 1
 
+# A warden puts this before each of the player's messages: the seconds that the player took for it,
+# and the CPU seconds that it takes for one lately.
+COST = struct.Struct("!ff")
+
 _LENGTH = struct.Struct("!I")
 
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from fleet.checks.findings import Finding, error, mismatch, warning
 from fleet.quantities import version_key
 from fleet.runs.plan import Plan
+from fleet.settings import Settings
 
 _GB = 10**9
 # Rough needs. A small Unity scene takes about as much as an environment is given here.
-_TRAINER_MEMORY, _ENV_MEMORY = 0.6 * _GB, 0.25 * _GB
+TRAINER_MEMORY, _ENV_MEMORY = 0.6 * _GB, 0.25 * _GB
 _SOFTWARE_DISK = {"cpu": 4 * _GB, "cuda": 16 * _GB}
 _LEAST_RESULTS_DISK, _AMPLE_RESULTS_DISK = 0.05 * _GB, 2 * _GB
 _BASE_GLIBC = "2.36"
@@ -79,10 +80,14 @@ def _check_disk(plan: Plan) -> Iterator[Finding]:
         )
 
 
+def env_memory(settings: Settings) -> float:
+    return settings.env_memory or _ENV_MEMORY
+
+
 def _check_memory(plan: Plan) -> Iterator[Finding]:
     settings, count = plan.settings, len(plan.share.envs)
-    trainer = (settings.trainer_memory or _TRAINER_MEMORY) * plan.share.has_trainer
-    needed = trainer + count * (settings.env_memory or _ENV_MEMORY)
+    trainer = (settings.trainer_memory or TRAINER_MEMORY) * plan.share.has_trainer
+    needed = trainer + count * env_memory(settings)
     if plan.host.memory and needed > plan.host.memory:
         yield warning(
             "host-memory",
@@ -93,7 +98,7 @@ def _check_memory(plan: Plan) -> Iterator[Finding]:
     if (
         settings.trainer_memory
         and plan.share.has_trainer
-        and settings.trainer_memory < _TRAINER_MEMORY
+        and settings.trainer_memory < TRAINER_MEMORY
     ):
         yield warning(
             "host-memory",

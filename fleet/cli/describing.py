@@ -31,7 +31,9 @@ def progress_lines(status: Status) -> list[str]:
     ready = status.progress.get("spares") if status.active else 0
     spares = [f"  spares ready: {ready}"] if ready else []
     crashes = filter(None, [crash_summary(status.crashes)])
-    return [*(behaviors or waiting), *_env_lines(status.envs), *spares, *crashes]
+    limit = status.limit
+    limited = [f"Limited by the {limit.by}: {limit.cause}.", f"  {limit.fix}"] if limit else []
+    return [*(behaviors or waiting), *_env_lines(status.envs), *spares, *crashes, *limited]
 
 
 def outcome_lines(status: Status) -> list[str]:

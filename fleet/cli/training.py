@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 
 from fleet import quantities
 from fleet.cli.checking import check_run
@@ -10,6 +11,7 @@ from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.places import accept, place_for
 from fleet.cli.run_arguments import AnyRun
+from fleet.cli.sizing import choose_num_envs
 from fleet.cli.training_arguments import TrainingArguments
 from fleet.cli.watching import Watcher, report_end, tensorboard_if, watch
 from fleet.errors import ExitCode, InputError
@@ -29,8 +31,11 @@ def add_training_options(parser: Parser) -> None:
 
 
 def train(given: TrainingArguments, output: Output) -> int:
-    seeds, requests = _seeds(given), requests_of(given)
     with Connections(output) as connections:
+        if given.settings.num_envs == quantities.AUTO_ENVS:
+            count = choose_num_envs(given, connections, output)
+            given = replace(given, settings=replace(given.settings, num_envs=count))
+        seeds, requests = _seeds(given), requests_of(given)
         place = place_for(given.settings, connections)
         checked = [check_run(place, request, thorough=False) for request in requests]
         findings = list(dict.fromkeys(it for _, found in checked for it in found))

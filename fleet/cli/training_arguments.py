@@ -9,10 +9,14 @@ from fleet.checks.findings import refuse_errors
 from fleet.cli.output import Output
 from fleet.cli.parser import Parser
 from fleet.cli.settings_arguments import add_settings, read_settings
+from fleet.quantities import AUTO_ENVS
 from fleet.releases.options import split_env_args
 from fleet.runs.reading import read_request
 from fleet.runs.request import Request
 from fleet.settings import ABOUT, Settings, flag
+
+_NUM_ENVS = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+_NUM_ENVS.add_argument("--num-envs", nargs="?")
 
 
 @dataclass(frozen=True)
@@ -23,9 +27,13 @@ class TrainingArguments:
     env_args: list[str] | None
     output: Output
 
-    def request(self, more: Sequence[str] = (), *, to_run: bool = True) -> Request:
+    def request(
+        self, more: Sequence[str] = (), *, to_run: bool = True, afresh: bool = False
+    ) -> Request:
         words = [*self.for_trainer, *more]
-        return read_request(self.settings, words, self.env_args, self.output, to_run=to_run)
+        return read_request(
+            self.settings, words, self.env_args, self.output, to_run=to_run, afresh=afresh
+        )
 
     def sound_request(self, *, to_run: bool) -> Request:
         request = self.request(to_run=to_run)
@@ -39,7 +47,8 @@ def parse_training(
     parser.usage = parser.usage or "%(prog)s [CONFIG] --env BUILD [OPTIONS] [--env-args ...]"
     parser.epilog = (
         "Every other argument is mlagents-learn's, such as --env, --run-id, --num-envs, --resume, "
-        "--force, --initialize-from and --no-graphics. --env-args takes the rest of the line."
+        "--force, --initialize-from and --no-graphics. --num-envs may also be auto. "
+        "--env-args takes the rest of the line."
     )
     parser.add_argument("--version", action="version", version=f"mlagents-fleet {__version__}")
     where = parser.add_mutually_exclusive_group()
@@ -54,6 +63,10 @@ def parse_training(
     if late := [word for word in env_args or [] if word.partition("=")[0] in ours]:
         output.warn(f"{late[0]} comes after --env-args, so it goes to the player, not to Fleet.")
     settings = read_settings(own, own.host, find_file=find_file)
-    return TrainingArguments(
-        own, replace(settings, hosts=()) if own.local else settings, for_trainer, env_args, output
-    )
+    settings = replace(settings, hosts=()) if own.local else settings
+    count, rest = _NUM_ENVS.parse_known_args(for_trainer)
+    if str(count.num_envs).lower() == "auto":
+        settings, for_trainer = replace(settings, num_envs=AUTO_ENVS), rest
+    elif count.num_envs and settings.num_envs == AUTO_ENVS:
+        settings = replace(settings, num_envs=None)
+    return TrainingArguments(own, settings, for_trainer, env_args, output)

@@ -58,8 +58,7 @@ class Hosts:
                 "Start it over with --force in place of --resume.",
             )
 
-    def plans(self, request: Request, *, each_whole: bool = False) -> list[Plan]:
-        """One for each host. `each_whole` readies every host to take the trainer too."""
+    def facts(self, request: Request) -> list[HostFacts]:
         if not self._facts:
             self._facts = in_parallel(
                 lambda index: decode(
@@ -68,6 +67,11 @@ class Hosts:
                 ),
                 range(len(self.hosts)),
             )
+        return self._facts
+
+    def plans(self, request: Request, *, each_whole: bool = False) -> list[Plan]:
+        """One for each host. `each_whole` readies every host to take the trainer too."""
+        self.facts(request)
         if each_whole:
             return [make_plan(request, facts) for facts in self._facts]
         cores, fixed = [it.cpus or 1 for it in self._facts], [host.envs for host in self.hosts]

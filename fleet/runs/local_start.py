@@ -6,7 +6,7 @@ from functools import cached_property
 
 from fleet.reporting import Reporter
 from fleet.runs.launch import check_run_folder, launch
-from fleet.runs.plan import Plan, make_plan
+from fleet.runs.plan import HostFacts, Plan, make_plan
 from fleet.runs.request import Request
 from fleet.runs.run import Run
 from fleet.runtimes.choice import choose_runtime
@@ -28,9 +28,11 @@ class ThisMachine:
     def check(self, request: Request) -> None:
         check_run_folder(request, self._reporter)
 
+    def facts(self, request: Request) -> list[HostFacts]:
+        return [replace(self._runtime.facts(), free_for_results=free_disk(request.folder))]
+
     def plans(self, request: Request) -> list[Plan]:
-        facts = replace(self._runtime.facts(), free_for_results=free_disk(request.folder))
-        return [make_plan(request, facts)]
+        return [make_plan(request, self.facts(request)[0])]
 
     def prepare(self, plans: Sequence[Plan]) -> list[Prepared | None]:
         self._prepared = self._runtime.prepare(plans[0])

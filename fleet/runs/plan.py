@@ -1,5 +1,6 @@
 """Turns a request and what a host offers into the plan of a run. No I/O."""
 
+import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -20,6 +21,7 @@ HANG_TIMEOUT = 60.0
 # mlagents-learn's own, which hold once the user gives either.
 RESTARTS_IN_PERIOD = 1
 RESTART_PERIOD = 60
+_MANY_CPUS = 8
 _CONTAINER_LIMITS = ("env_cpus", "env_memory", "trainer_cpus", "trainer_memory")
 
 
@@ -67,6 +69,14 @@ class Plan:
     @property
     def settings(self) -> Settings:
         return self.request.settings
+
+    def thread_arguments(self) -> list[str]:
+        """For wardens: each player's share of a host with many cores."""
+        cpus, limit = self.host.cpus or 1, self.settings.env_cpus
+        share = math.ceil(limit or cpus / max(1, len(self.share.envs)))
+        if share >= cpus or (cpus < _MANY_CPUS and not limit):
+            return []
+        return ["--threads", str(share), *["--unity"] * bool(self.request.facts.unity_version)]
 
     def gateway_arguments(self) -> list[str]:
         link = self.share.link

@@ -35,7 +35,7 @@ def prune(unused_days: float, reporter: Reporter) -> Pruned:
                     record.delete()
                 continue
         spared.update(record.uses)
-    kinds = ("builds", "kits", "sent", "software")
+    kinds = ("builds", "kits", "pace", "sent", "software")
     for path in [it for kind in kinds for it in cache_dir().glob(f"{kind}/*")]:
         if path.stat().st_mtime < time.time() - unused_days * 86400:
             remove_tree(path) if path.is_dir() else path.unlink()

@@ -21,6 +21,7 @@ from fleet.checks.training import check_behavior_names, check_config, is_threade
 from fleet.errors import InputError
 from fleet.images.download_settings import without_passwords
 from fleet.locations import cache_dir, state_dir
+from fleet.quantities import AUTO_ENVS
 from fleet.releases import options
 from fleet.releases.catalogue import Release, find_release
 from fleet.reporting import Reporter
@@ -35,6 +36,7 @@ from fleet.yaml_files import read_mapping
 # Arguments of 0.16 that name more YAML files.
 _MORE_CONFIGS = {"curriculum_config_path": "curriculum", "sampler_file_path": "sampler"}
 _FLEET_FLAGS = [*map(flag, ABOUT), "--detach", "--json", "--host", "--seeds", "--from"]
+_NOT_AFRESH = ("resume", "load_model", "initialize_from")
 _SCENE_SECONDS = 0.7
 
 
@@ -45,8 +47,11 @@ def read_request(
     reporter: Reporter,
     *,
     to_run: bool = True,
+    afresh: bool = False,
 ) -> Request:
     """`words` are the arguments for mlagents-learn, up to `--env-args`.
+
+    `afresh` passes over all that would resume a run or start from one.
 
     The request carries what the checks found, errors too. If there can be none, they are raised.
     """
@@ -72,6 +77,10 @@ def read_request(
                     f"mlagents {release.trainer} needs a trainer config.",
                     "Name it first: fleet train CONFIG.yaml --env BUILD.",
                 )
+            if afresh:
+                given = {name: it for name, it in given.items() if name not in _NOT_AFRESH}
+                values = {k: v for k, v in config.values.items() if k != "checkpoint_settings"}
+                config = replace(config, values=without_init_paths(values, ()))
             return _request(settings, given, config, release, wishes, build, findings)
     raise Refusal(findings)
 
@@ -81,7 +90,7 @@ def _as_arguments(settings: Settings) -> dict[str, Any]:
         options.CONFIG: settings.config,
         "env_path": settings.env,
         "results_dir": settings.results_dir,
-        "num_envs": settings.num_envs,
+        "num_envs": 1 if settings.num_envs == AUTO_ENVS else settings.num_envs,
     }
     return {name: value for name, value in values.items() if value is not None}
 

@@ -1,12 +1,13 @@
 """The state of a run, as its folder tells it."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from fleet.agent.job import ACTIVE_STATES, EXIT_CODES
 from fleet.agent.run_folder import FORMAT, RunFolder, read_json
 from fleet.errors import InputError
+from fleet.runs.pace import Limit, limit_of
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,12 @@ class Status:
         """By signature, over all of the run's launches."""
         return list(self.progress.get("crashes", []))
 
+    @property
+    def limit(self) -> Limit | None:
+        is_spread = len(self.record.get("plan", {}).get("settings", {}).get("hosts", [])) > 1
+        cpus = None if is_spread else self.record.get("host", {}).get("cpus")
+        return limit_of(self.progress.get("pace"), cpus)
+
     def as_json(self) -> dict[str, Any]:
         plan = self.record.get("plan", {})
         return {
@@ -89,6 +96,8 @@ class Status:
                 for key in ("started", "ended", "cause", "fix", "diagnosis")
             },
             "behaviors": self.behaviors,
+            "pace": self.progress.get("pace"),
+            "limit": self.limit and asdict(self.limit),
             "envs": self.envs,
             "spares": self.progress.get("spares", 0) if self.active else 0,
             "crashes": self.crashes,

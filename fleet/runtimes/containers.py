@@ -101,6 +101,7 @@ def env_containers(plan: Plan, image: str, link: str, symbols: str | None) -> li
                 *("--link", "/fleet/link", "--scratch", "/scratch", "--executable", executable),
                 *(("--symbols", SYMBOLS) if symbols else ()),
                 *(("--tight-memory",) if plan.settings.env_memory else ()),
+                *plan.thread_arguments(),
             ],
             user=f"{PLAYER_UID}:{PLAYER_UID}",
             # Scratch is on disk: in memory, a core would count against the player's limit.

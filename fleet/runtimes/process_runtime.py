@@ -81,7 +81,7 @@ class ProcessRuntime:
         command = [
             *(python / "bin" / "python", "-m", "fleet.agent.keeper", "--wardens", *share.wardens),
             *("--executable", folders["player"] / plan.request.build.executable),
-            *("--scratch", record.workspace / "scratch"),
+            *("--scratch", record.workspace / "scratch", *plan.thread_arguments()),
             *(("--inputs", record.inputs, "--run", record.folder) if share.has_trainer else ()),
             *(("--secrets", record.secrets) if plan.settings.notify else ()),
             *(("--symbols", folders["symbols"]) if "symbols" in folders else ()),

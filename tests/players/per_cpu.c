@@ -21,5 +21,5 @@ int main(int count, char **arguments) {
     statistics[sched_getcpu() * 4096]++;
 
     sched_setaffinity(0, sizeof allowed, &allowed);
-    return execv("./stand_in", arguments);
+    return execv("./BallBalance.py", arguments);
 }

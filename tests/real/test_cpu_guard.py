@@ -11,7 +11,7 @@ from tests.support.containers import compilers_image, run_in
 from tests.support.project import REPOSITORY
 
 COMPILE = """
-mv build/BallBalance.x86_64 build/stand_in
+mv build/BallBalance.x86_64 build/BallBalance.py
 gcc -o build/BallBalance.x86_64 per_cpu.c
 gcc -shared -fPIC -o one_cpu_online.so one_cpu_online.c
 """

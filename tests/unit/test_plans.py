@@ -251,3 +251,20 @@ def test_build_that_needs_a_newer_glibc_than_its_image_is_refused(plan):
 
     assert [(it.id, it.severity) for it in found()] == [("glibc-too-old", "error")]
     assert found(base_image="debian:trixie-slim") == []
+
+
+@pytest.mark.parametrize(
+    ("cpus", "envs", "settings", "threads"),
+    [
+        (64, 16, {}, 4),
+        (64, 100, {}, 1),
+        (64, 1, {}, None),
+        (4, 8, {}, None),
+        (4, 2, {"env_cpus": 1.5}, 2),
+    ],
+)
+def test_players_threads_are_capped_to_their_share_of_many_cores(
+    plan, cpus, envs, settings, threads
+):
+    made = plan(f"--num-envs={envs}", host=replace(HOST, cpus=cpus), **settings)
+    assert made.thread_arguments() == (["--threads", str(threads), "--unity"] if threads else [])

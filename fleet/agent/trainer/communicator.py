@@ -15,19 +15,25 @@ from mlagents_envs.communicator_objects.unity_message_pb2 import UnityMessagePro
 from mlagents_envs.communicator_objects.unity_output_pb2 import UnityOutputProto
 from mlagents_envs.exception import UnityCommunicatorStoppedException
 
+from fleet.agent import wire
 from fleet.agent.trainer.channel import Channel, GoWithout, PlayerLost, RunStopping
 from fleet.agent.trainer.memory import LiveAgents, Settings, cut_short
 
 _OK = 200
+_START_UP_MESSAGES = 3
 # How long one player may hold up the others.
 _PATIENCE_SECONDS = 0.25
 
 
 class LinkCommunicator:
-    def __init__(self, channel: Channel, seed_of: Callable[[int, int], int]) -> None:
+    def __init__(
+        self, channel: Channel, seed_of: Callable[[int, int], int], note_step: Callable[..., None]
+    ) -> None:
         """`seed_of` takes the seed that mlagents-learn chose, and how many players came before."""
         self._channel = channel
         self._seed_of = seed_of
+        self._note_step = note_step
+        self._sent_at = self._cpu_used = 0.0
         self._stock_seed = self._players = 0
         self._greeting = UnityInputProto()
         self._settings = Settings()
@@ -132,13 +138,19 @@ class LinkCommunicator:
         message = UnityMessageProto()
         message.header.status = _OK
         message.unity_input.CopyFrom(inputs)
-        self._channel.send(message.SerializeToString())
+        content, self._sent_at = message.SerializeToString(), time.monotonic()
+        self._channel.send(content)
 
     def _receive(self, *, wanted_back: bool) -> Any:
         content = self._channel.receive(self._late_at, wanted_back=wanted_back)
         if content is None:
             return None
-        message = UnityMessageProto.FromString(content)
+        played, cpu_per_step = wire.COST.unpack_from(content)
+        cpu_before, self._cpu_used = self._cpu_used, time.process_time()
+        if self._heard > _START_UP_MESSAGES:
+            on_link = max(0.0, time.monotonic() - self._sent_at - played)
+            self._note_step(played, cpu_per_step, on_link, self._cpu_used - cpu_before)
+        message = UnityMessageProto.FromString(content[wire.COST.size :])
         if message.header.status != _OK:
             raise PlayerLost
         self._heard += 1

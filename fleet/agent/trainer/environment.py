@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import signal
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +13,20 @@ from fleet.agent import processes
 from fleet.agent.job import Job, TrainerStart
 from fleet.agent.trainer.channel import Channel
 from fleet.agent.trainer.communicator import LinkCommunicator
+from fleet.agent.trainer.pace import Pace
 from fleet.agent.trainer.seeds import player_seed
 
 
 class LinkedEnvironment(environment.UnityEnvironment):  # type: ignore[misc]
     _job: Job
     _start: TrainerStart
+    _pace: Pace
     # In a worker, the descriptor of its pipe from the trainer.
     requests: int
 
     @classmethod
-    def connect_through(cls, job: Job, start: TrainerStart) -> None:
-        cls._job, cls._start = job, start
+    def connect_through(cls, job: Job, start: TrainerStart, pace: Pace) -> None:
+        cls._job, cls._start, cls._pace = job, start, pace
         if hasattr(environment, "env_utils"):  # From 0.17, launching is a plain function.
             environment.env_utils.launch_executable = lambda *_: None
 
@@ -42,7 +45,9 @@ class LinkedEnvironment(environment.UnityEnvironment):  # type: ignore[misc]
         channel = Channel(start.supervisor, Path(start.link), request, self.requests)
         before = start.earlier_players[worker_id]
         return LinkCommunicator(
-            channel, lambda stock, count: player_seed(self._job, worker_id, stock, before + count)
+            channel,
+            lambda stock, count: player_seed(self._job, worker_id, stock, before + count),
+            partial(self._pace.note_step, worker_id),
         )
 
     # The rest is for 0.16.

@@ -18,6 +18,7 @@ from fleet.agent.trainer import resume_hooks, worker_hooks
 from fleet.agent.trainer.checkpoints import Checkpoints
 from fleet.agent.trainer.environment import LinkedEnvironment
 from fleet.agent.trainer.originals import with_originals
+from fleet.agent.trainer.pace import Pace
 from fleet.agent.trainer.progress import Progress
 
 _PACKAGES = (
@@ -44,12 +45,13 @@ class Stop:
 
 
 def install(job: Job, start: TrainerStart, interrupted: threading.Event) -> Stop:
-    stop, progress = Stop(interrupted), Progress(start.supervisor)
+    pace = Pace(job.num_envs)
+    stop, progress = Stop(interrupted), Progress(start.supervisor, pace)
     checkpoints = Checkpoints(job, start, progress)
-    LinkedEnvironment.connect_through(job, start)
+    LinkedEnvironment.connect_through(job, start, pace)
     learn.UnityEnvironment = LinkedEnvironment
     _watch_training(progress, stop, checkpoints)
-    worker_hooks.install(stop.check)
+    worker_hooks.install(stop.check, pace)
     resume_hooks.install(job, checkpoints)
     _fit_torch_threads()
     _record_original_settings(job)

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from fleet.agent import wire
+from fleet.agent.trainer.pace import Pace
 
 _REPORT_SECONDS = 0.5
 _EPISODES = 50
@@ -17,7 +18,8 @@ _REPORTS_IN_RATE = 60
 
 
 class Progress:
-    def __init__(self, supervisor: str) -> None:
+    def __init__(self, supervisor: str, pace: Pace) -> None:
+        self._pace = pace
         self._supervisor = wire.connect(supervisor)
         self._due = 0.0
         self._first_rewards: dict[str, list[float]] = defaultdict(list)
@@ -35,7 +37,7 @@ class Progress:
         if trainers and (last or time.monotonic() >= self._due):
             self._due = time.monotonic() + _REPORT_SECONDS
             behaviors = [self._describe(name, trainer) for name, trainer in trainers.items()]
-            self._send("progress", training={"behaviors": behaviors})
+            self._send("progress", training={"behaviors": behaviors, "pace": self._pace.summary()})
 
     def event(self, name: str, **facts: Any) -> None:
         self._send("event", name=name, facts=facts)

@@ -12,15 +12,16 @@ from mlagents.trainers.subprocess_env_manager import SubprocessEnvManager
 from mlagents_envs.exception import UnityEnvironmentException
 
 from fleet.agent.trainer.environment import LinkedEnvironment
+from fleet.agent.trainer.pace import Pace
 
 
-def install(while_waiting: Callable[[], None]) -> None:
-    _block_on_step_queue(while_waiting)
+def install(while_waiting: Callable[[], None], pace: Pace) -> None:
+    _block_on_step_queue(while_waiting, pace)
     _call_workers_back()
     _ask_a_worker_that_knows()
 
 
-def _block_on_step_queue(while_waiting: Callable[[], None]) -> None:
+def _block_on_step_queue(while_waiting: Callable[[], None], pace: Pace) -> None:
     """Stock polls the queue in a tight loop, which takes a core from the players."""
     step = SubprocessEnvManager._step
     next_check = 0.0
@@ -38,9 +39,11 @@ def _block_on_step_queue(while_waiting: Callable[[], None]) -> None:
     def blocking_step(manager: Any) -> Any:
         manager._queue_steps()
         check_workers(manager)
+        began = time.monotonic()
         while not manager.step_queue._reader.poll(0.2):
             while_waiting()
             check_workers(manager)
+        pace.note_wait(began)
         return step(manager)
 
     SubprocessEnvManager._step = blocking_step

@@ -60,6 +60,8 @@ def main() -> int:
     parser.add_argument("--symbols", type=Path, help="the folder of the build's *.debug files")
     parser.add_argument("--any-port", action="store_true", help="the loopback is shared")
     parser.add_argument("--tight-memory", action="store_true", help="memory is limited")
+    parser.add_argument("--threads", type=int, help="the player's share of the CPUs")
+    parser.add_argument("--unity", action="store_true", help="the player takes Unity's arguments")
     given = parser.parse_args()
 
     after_out_of_memory = fork_under_witness()
@@ -85,6 +87,8 @@ def main() -> int:
         given.symbols,
         given.any_port,
         given.tight_memory,
+        given.threads,
+        given.unity,
     )
     serve(place, {"number": given.number, "after_out_of_memory": after_out_of_memory}, leaving)
     return START_AGAIN if signalled.is_set() else 0

@@ -24,7 +24,13 @@ from fleet.agent.warden.display import Display
 from fleet.agent.warden.host_cores import fetch_systemd_core
 from fleet.agent.warden.leavings import Leavings, send_core
 from fleet.agent.warden.logs import LogFollower
-from fleet.agent.warden.player import POLL_SECONDS, Player, player_arguments
+from fleet.agent.warden.player import (
+    JOB_WORKERS,
+    POLL_SECONDS,
+    Player,
+    player_arguments,
+    thread_variables,
+)
 from fleet.agent.warden.relay import Relay
 from fleet.agent.warden.silence import Silence
 from fleet.agent.warden.view import View
@@ -32,6 +38,7 @@ from fleet.agent.warden.view import View
 _CLOSE_SECONDS = 10
 # Mono answers SIGQUIT with its C# stacks and carries on. SIGABRT then makes a core.
 _ENDING_A_HANG = [(signal.SIGQUIT, 1.0), (signal.SIGABRT, 5.0)]
+_LOOKS_PER_CPU_READING = 5
 _LOOKS_PER_DISK_CHECK = 25
 _DUMPING = {
     *(signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL),
@@ -50,6 +57,9 @@ class Place:
     symbols: Path | None
     any_port: bool
     tight_memory: bool
+    # The player's share of the CPUs, and whether it is known to take Unity's arguments.
+    threads: int | None = None
+    is_unity: bool = False
 
 
 class Attempt:
@@ -140,6 +150,10 @@ class Attempt:
             variables = {**variables, "__GLX_VENDOR_LIBRARY_NAME": "nvidia"}
         log = self._view.logs / "Player.log"
         arguments = player_arguments(no_graphics, port, log, task["arguments"])
+        if self._place.threads:
+            variables = {**variables, **thread_variables(self._place.threads)}
+            if self._place.is_unity and JOB_WORKERS not in arguments:
+                arguments = [JOB_WORKERS, str(max(1, self._place.threads - 1)), *arguments]
         if task["cpu_guard"] == "on" or (task["cpu_guard"] == "auto" and cpu_guard.is_needed()):
             variables = {**variables, **cpu_guard.guard_variables(self._view.temporary, os.environ)}
             output.write(b"[Fleet] The player has the CPU guard: its sched_getcpu() returns 0.\n")
@@ -173,6 +187,8 @@ class Attempt:
             limit = self._task["hang_timeout" if announced else "start_timeout"]
             if silence.measure(relay.silent_since, in_all=not announced) > limit:
                 break
+            if announced and look % _LOOKS_PER_CPU_READING == 0:
+                relay.note_cpu(sum(map(processes.cpu_seconds, [player.pid, *self._display.pids])))
             if look % _LOOKS_PER_DISK_CHECK == 0:
                 player.fit_core_to_disk()
         reason = "hung" if announced else "start_timeout"

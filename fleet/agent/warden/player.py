@@ -19,6 +19,7 @@ from fleet.agent.warden import FORK_VARIABLE
 from fleet.agent.warden.view import View
 
 POLL_SECONDS = 0.2
+JOB_WORKERS = "-job-worker-count"
 LARGEST_CORE = 16 << 30
 _DUMP_SECONDS = 120
 # A proxy would capture the player's call to localhost. The rest would lead out of its HOME.
@@ -37,6 +38,12 @@ def player_arguments(no_graphics: bool, port: int, log: Path, extra: Sequence[st
         if index + 1 < len(users) and not users[index + 1].startswith("-"):
             users[index + 1] = str(log)
     return arguments + users
+
+
+def thread_variables(count: int) -> dict[str, str]:
+    """Mesa and the numerical libraries would each start a thread for every core of the host."""
+    names = ("LP_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+    return {name: os.environ.get(name, str(count)) for name in names}
 
 
 class Player:

@@ -30,6 +30,8 @@ class Relay:
         # When the player was last handed the turn; None while the trainer has it.
         self.silent_since: float | None = time.monotonic()
         self.player_quit = False
+        self._cpu_per_call = 0.0
+        self._last_cpu: tuple[float, int] | None = None
         self._threads = ThreadPoolExecutor(max_workers=2)
         self._server = grpc.server(
             self._threads,
@@ -57,6 +59,14 @@ class Relay:
         watch.register(self._worker, select.POLLRDHUP)
         return not self.player_quit and bool(watch.poll(0))
 
+    def note_cpu(self, seconds: float) -> None:
+        """All that the player has used so far."""
+        before, calls = self._last_cpu or (seconds, self.calls)
+        if self.calls > calls:
+            self._cpu_per_call = max(0.0, seconds - before) / (self.calls - calls)
+        if self.calls > calls or not self._last_cpu:
+            self._last_cpu = seconds, self.calls
+
     def cut_off(self) -> None:
         """Tells the worker at once that it has no player, and the player to close."""
         with suppress(OSError):
@@ -81,9 +91,10 @@ class Relay:
                 self.cut_off()
                 return CLOSING
             self.calls += 1
+            cost = wire.COST.pack(time.monotonic() - (self.silent_since or 0), self._cpu_per_call)
             self.silent_since = None
             try:
-                self._worker.sendall(wire.frame(request))
+                self._worker.sendall(wire.frame(cost + request))
                 return wire.read_frame(self._worker)
             except OSError:
                 self._may_answer.wait()

@@ -12,7 +12,6 @@ from fleet.releases.catalogue import find_release
 from fleet.sample.build import CONFIG, DEFAULT_RELEASE, write_sample
 
 # Environment 1 gets seed 2. Its first player crashes, to show what Fleet does about that.
-_DEFAULTS = ["--num-envs=4", "--seed=1"]
 _ONE_CRASH = ["--fault", "segfault", "--fault-seed", "2", "--fault-step", "500"]
 
 
@@ -35,10 +34,11 @@ def main(parser: Parser, words: list[str]) -> int:
             given.settings,
             config=str(Path(build, CONFIG)),
             env=str(executable),
+            num_envs=4 if given.settings.num_envs is None else given.settings.num_envs,
             graphics="none" if given.settings.graphics == "auto" else given.settings.graphics,
         )
         arguments = [
-            *(_DEFAULTS[:1] if given.own.seeds else _DEFAULTS),
+            *([] if given.own.seeds else ["--seed=1"]),
             f"--run-id={run_id}",
             *given.for_trainer,
         ]

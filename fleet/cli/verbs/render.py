@@ -9,6 +9,7 @@ from fleet.cli.training_arguments import parse_training
 from fleet.errors import InputError
 from fleet.images.builder import DEFAULT_BASE
 from fleet.images.stages import Base
+from fleet.quantities import AUTO_ENVS
 from fleet.runs.ownership import owner
 from fleet.runs.plan import make_plan
 from fleet.runtimes.compose import check_target, unknown_host, write_compose
@@ -22,6 +23,8 @@ def main(parser: Parser, words: list[str]) -> int:
     given = parse_training(parser, words, output)
     if given.settings.hosts:
         raise InputError("A Compose file is for one machine.", "Drop --host, or add --local.")
+    if given.settings.num_envs == AUTO_ENVS:
+        raise InputError("A Compose file cannot measure.", "Give --num-envs a number.")
     request, out = given.sound_request(to_run=True), given.own.out
     if request.settings.runtime == "process":
         raise InputError("The process runtime has nothing to render.", "Give --runtime docker.")

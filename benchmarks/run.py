@@ -1,0 +1,61 @@
+"""Runs the benchmarks, and writes benchmarks/out/results.json. Exits with 1 if one misses.
+
+Usage: python benchmarks/run.py [NAME...]. It uses the lab if that is up, and else starts one.
+"""
+
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import goodput
+import reading
+import rebuild
+import recovery
+import starting
+import sweep
+import throughput
+from results import record
+from trainings import SSH_CONFIG
+
+LAB = str(Path(__file__).resolve().parent.parent / "scripts/lab")
+BENCHMARKS = {
+    "steps_cheap": throughput.cheap,
+    "steps_heavy": throughput.heavy,
+    "steps_camera": throughput.camera,
+    "goodput": goodput.goodput,
+    "warm_start": starting.warm_start,
+    "footprint": starting.footprint,
+    "start_64": starting.many,
+    "auto": sweep.sweep,
+    "reading": reading.reading,
+    "recovery": recovery.recovery,
+    "steps_two_hosts": throughput.two_hosts,
+    "rebuild": rebuild.rebuild,
+}
+NEED_LAB = {"steps_two_hosts", "rebuild"}
+
+
+def main(names: list[str]) -> int:
+    if set(names) - set(BENCHMARKS):
+        sys.exit(f"The benchmarks are: {', '.join(BENCHMARKS)}.")
+    # A job in the background ignores SIGINT, and its trainers would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    missed = []
+    with ExitStack() as afterwards:
+        for name in names or BENCHMARKS:
+            if name in NEED_LAB and not SSH_CONFIG.exists():
+                afterwards.callback(subprocess.run, [LAB, "down"])
+                subprocess.run([LAB, "up", "2"], check=True)
+            with tempfile.TemporaryDirectory() as scratch:
+                for figure in BENCHMARKS[name](Path(scratch)):
+                    record(figure)
+                    missed += [] if figure.is_met else [figure.name]
+    print(f"Missed: {', '.join(missed)}." if missed else "Every target is met.")
+    return bool(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

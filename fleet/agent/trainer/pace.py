@@ -1,0 +1,64 @@
+"""Measures where the time of a step goes: to the trainer, the players or the link."""
+
+from __future__ import annotations
+
+import mmap
+import time
+
+# The first steps of a player or a trainer are slow, and tell nothing of the rest.
+_WARM_UP_STEPS = 10
+# So long a stretch of work is an update or a save. Players are idle through it.
+_LONG_SECONDS = 0.1
+# What each worker adds up, after its count of steps.
+_SUMS = ("player_ms", "player_cpu_ms", "link_ms", "worker_ms")
+_ROW = 1 + len(_SUMS)
+
+
+class Pace:
+    def __init__(self, num_envs: int) -> None:
+        """Made before the workers fork, so that they write to memory that the trainer reads."""
+        self._rows = memoryview(mmap.mmap(-1, 8 * _ROW * num_envs)).cast("d")
+        self._turns = 0
+        self._since = self._cpu_since = 0.0
+        self._waiting = self._stepping = self._updating = 0.0
+        self._steps_before = 0.0
+
+    def note_step(self, env: int, *seconds: float) -> None:
+        """In a worker, with a value for each of the sums."""
+        self._rows[env * _ROW] += 1
+        for index, value in enumerate(seconds, env * _ROW + 1):
+            self._rows[index] += value
+
+    def note_wait(self, began: float) -> None:
+        """In the trainer, when it has waited for players from then until now."""
+        time_now, self._turns = time.monotonic(), self._turns + 1
+        if self._turns <= _WARM_UP_STEPS:
+            self._cpu_since, self._steps_before = time.process_time(), self._total(0)
+        else:
+            self._waiting += time_now - began
+            if began - self._since > _LONG_SECONDS:
+                self._updating += began - self._since
+            else:
+                self._stepping += began - self._since
+        self._since = time_now
+
+    def summary(self) -> dict[str, float] | None:
+        """Times are for one step of one player, with all its agents."""
+        steps = self._total(0) - self._steps_before
+        if self._turns <= _WARM_UP_STEPS or steps <= 0:
+            return None
+        trainers = {
+            "waiting_ms": self._waiting,
+            "trainer_ms": self._stepping,
+            "update_ms": self._updating,
+            "trainer_cpu_ms": time.process_time() - self._cpu_since,
+        }
+        each = {name: seconds / steps for name, seconds in trainers.items()}
+        each.update({name: self._total(at) / self._total(0) for at, name in enumerate(_SUMS, 1)})
+        return {
+            "seconds": round(self._waiting + self._stepping + self._updating, 1),
+            **{name: round(1000 * seconds, 3) for name, seconds in each.items()},
+        }
+
+    def _total(self, column: int) -> float:
+        return float(sum(self._rows[column::_ROW]))

@@ -1,0 +1,91 @@
+"""`--num-envs auto`: trains with one environment for a moment, and chooses from its costs."""
+
+import os
+import secrets
+import tempfile
+import time
+from dataclasses import replace
+
+from fleet.agent.run_folder import read_json, write_json
+from fleet.checks.findings import refuse_errors
+from fleet.checks.host import TRAINER_MEMORY, env_memory
+from fleet.cli.interrupts import Stopper
+from fleet.cli.output import Output
+from fleet.cli.places import place_for
+from fleet.cli.training_arguments import TrainingArguments
+from fleet.filesets import fingerprint
+from fleet.hosts.pool import Connections
+from fleet.locations import cache_dir
+from fleet.quantities import MOST_ENVS
+from fleet.runs.pace import Pace, best_num_envs
+from fleet.runs.plan import HostFacts
+from fleet.settings import Settings
+from fleet.software.resolving import with_software
+
+_SECONDS = 8
+_USABLE_MEMORY = 0.8
+# Beyond this, each worker's own cost is more than a player that only waits gives back.
+_MOST_FOR_EACH_CPU = 8
+
+
+def choose_num_envs(given: TrainingArguments, connections: Connections, output: Output) -> int:
+    request, place = given.sound_request(to_run=True), place_for(given.settings, connections)
+    place.check(request)
+    hosts, fixed = place.facts(request), [host.envs for host in given.settings.hosts] or [None]
+    if None not in fixed:
+        return sum(filter(None, fixed))
+    where = [(it.runtime, it.cpus, it.cards) for it in hosts], given.settings.hosts
+    how = given.env_args, request.release.trainer, request.settings.graphics
+    key = fingerprint({}, request.build.sha256, ascii([where, how, request.choices.no_graphics]))
+    path = cache_dir() / "pace" / f"{key}.json"
+    is_known = bool(pace := read_json(path))
+    if not is_known:
+        if not (pace := dict(_measured(given, connections, output))):
+            output.warn("The trial run took too few steps to measure. Taking one environment.")
+            return max(1, sum(filter(None, fixed)))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_json(path, pace)
+    os.utime(path)  # For `fleet prune`.
+    cpus = sum(it.cpus or 1 for it in hosts)
+    count = max(best_num_envs(pace, cpus, _room(hosts, given.settings)), sum(filter(None, fixed)))
+    output.note(
+        f"--num-envs auto takes {count}, for {cpus} CPUs. As measured{' before' * is_known}, "
+        f"a step takes the player {pace['player_ms']:.1f} ms, "
+        f"and the trainer {pace['trainer_ms']:.1f} ms."
+    )
+    return count
+
+
+def _room(hosts: list[HostFacts], settings: Settings) -> int:
+    memory = sum(it.memory or 8 << 30 for it in hosts) * _USABLE_MEMORY
+    fitting = (memory - (settings.trainer_memory or TRAINER_MEMORY)) / env_memory(settings)
+    most = min(MOST_ENVS, _MOST_FOR_EACH_CPU * sum(it.cpus or 1 for it in hosts))
+    return max(1, min(most, int(fitting)))
+
+
+def _measured(given: TrainingArguments, connections: Connections, output: Output) -> Pace:
+    """On the trainer's host. Empty if the trial ends first: the run itself will then say why."""
+    first = tuple(replace(host, envs=None) for host in given.settings.hosts[:1])
+    trial = replace(given, settings=replace(given.settings, hosts=first, notify=None, spares=0))
+    place = place_for(trial.settings, connections)
+    with tempfile.TemporaryDirectory() as results:
+        words = [f"--run-id=trial-{secrets.token_hex(4)}", f"--results-dir={results}"]
+        request = trial.request(words, afresh=True)
+        refuse_errors(request.findings)
+        plans = with_software(place.plans(request), output)
+        place.prepare(plans)
+        with Stopper(output) as stopper:
+            run = place.launch(plans)
+            try:
+                with output.step("Measuring the player and the trainer"):
+                    while (status := run.status()).active and not stopper.interrupted:
+                        if (status.progress.get("pace") or {}).get("seconds", 0) >= _SECONDS:
+                            break
+                        time.sleep(0.3)
+            finally:
+                if run.status().active:
+                    run.kill()
+                run.remove(force=True)
+    if stopper.interrupted:
+        raise KeyboardInterrupt
+    return status.progress.get("pace") or {}
