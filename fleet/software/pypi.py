@@ -65,7 +65,17 @@ def with_hashes(versions: Mapping[str, str], python: str) -> list[dict[str, Any]
 
 
 def build_wheel(source: Path, out: Path) -> None:
-    _uv(["build", "--wheel", "--no-create-gitignore", f"--out-dir={out}"], source)
+    build = ["build", "--wheel", "--no-create-gitignore", f"--out-dir={out}"]
+    try:
+        _uv(build, source)
+    except Unsolvable as problem:
+        if "No module named 'mlagents" not in str(problem):
+            raise
+        # A plugin's setup.py imports the names of its entry points, as Unity's example does.
+        with tempfile.TemporaryDirectory() as names:
+            wanted = [f"--target={names}", "--no-deps", "--python-version=3.10.12", "mlagents>=1"]
+            _uv(["pip", "install", *wanted], source)
+            _uv(build, source, PYTHONPATH=names)
 
 
 def pins(versions: Mapping[str, str]) -> list[str]:
@@ -84,7 +94,7 @@ def _compile(files: Mapping[str, Iterable[str]], python: str, *options: str) -> 
         return _uv(["pip", "compile", "wanted.in", *target, *options], Path(scratch))
 
 
-def _uv(words: Sequence[str], folder: Path) -> str:
+def _uv(words: Sequence[str], folder: Path, **more: str) -> str:
     pips, bundle = index_variables(), ca_bundle()
     variables = {
         "UV_INDEX_URL": pips.get("PIP_INDEX_URL"),
@@ -98,7 +108,7 @@ def _uv(words: Sequence[str], folder: Path) -> str:
         done = subprocess.run(
             [sys.executable, "-I", "-m", "uv", *words, *common],
             cwd=folder,
-            env=os.environ | {name: value for name, value in variables.items() if value},
+            env=os.environ | {name: value for name, value in variables.items() if value} | more,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_SECONDS,

@@ -144,7 +144,7 @@ class Solver:
             had = f"{name} {wishes.pins[name] or ''}".strip() + wishes.origins.get(name, "")
             if not _is_same(wishes.pins[name], version):
                 why = self._why_not.get(
-                    name, f"the index has no wheel of it for Python {parts.python}"
+                    name, f"it cannot be had with Python {parts.python} and the rest"
                 )
                 found.append(f"{had}: {why}. Taking {version}.")
             elif name in wishes.origins and (build := self._other_build(name, parts)):

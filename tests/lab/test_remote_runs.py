@@ -8,6 +8,7 @@ from contextlib import suppress
 import pytest
 import requests
 
+from tests.support.plugins import write_plugin
 from tests.support.project import ENDLESS, wait_until
 
 pytestmark = pytest.mark.long
@@ -173,3 +174,14 @@ def test_64_environments_need_one_ssh_session(laptop, lab, run_id):
     laptop.train(run_id, "--host", "lab1", "--num-envs", "64", player="--agents 1")
     assert lab.container("lab1").logs().count(b"Accepted publickey") == logins + 1
     assert {laptop.run(run_id).exit(env, 0)["reason"] for env in range(64)} == {"closed"}
+
+
+def test_plugin_and_auto_work_on_a_host_and_the_trial_leaves_nothing(laptop, lab, run_id):
+    write_plugin(laptop)
+    words = ["--host", "lab1", "--runtime", "process", "--host-dir", f"~/{run_id}"]
+    laptop.train(run_id, *words, "--pip", "./plugin", "--num-envs", "auto")
+    run = laptop.run(run_id)
+    assert "The plugin updates" in run.log and run.record["plan"]["num_envs"] > 1
+    assert (
+        lab.shell("lab1", f"ls /home/dev/{run_id}/runs; rm -rf /home/dev/{run_id}") == f"{run_id}\n"
+    )

@@ -1,3 +1,4 @@
+import json
 import socket
 import subprocess
 
@@ -70,3 +71,12 @@ def test_closed_port_and_silent_server_give_exit_3_and_the_reason(laptop, lab):
         host = f"127.0.0.1:{silent.getsockname()[1]}"
         assert "does not answer" in laptop.train("a", "--host", host, *config, expect=3).stderr
     assert not (laptop.path / "results").exists()
+
+
+def test_host_is_captured_and_compared_with_its_own_snapshot(laptop, lab):
+    laptop.fleet("capture", "--host", "lab1", "--python", "python3", "--out", "lab.json")
+    found = json.loads((laptop.path / "lab.json").read_text())
+    assert found["python"]["executable"] == "/usr/bin/python3" and found["system"]["id"] == "debian"
+    assert laptop.json("diff", "lab.json", "lab1", "--python", "python3")["breaking"] == []
+    refused = laptop.fleet("capture", "--host", "lab1", "--python", "it's $(absent)", expect=2)
+    assert "lab1: Cannot ask it's $(absent)" in refused.stderr

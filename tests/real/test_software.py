@@ -10,28 +10,9 @@ from tests.support.conda_tools import conda_prefix
 from tests.support.containers import Silent, run_in
 from tests.support.freezes import PINS, colab_freeze
 from tests.support.git import commit_all
+from tests.support.plugins import write_plugin
 from tests.support.project import read_json
 
-PLUGIN = """
-import humanize
-from mlagents.trainers.ppo.optimizer_torch import PPOSettings
-from mlagents.trainers.ppo.trainer import PPOTrainer
-
-class Loud(PPOTrainer):
-    def _update_policy(self):
-        print("The plugin updates, at", humanize.intcomma(1000))
-        return super()._update_policy()
-
-def types():
-    return {"loud": Loud}, {"loud": PPOSettings}
-"""
-PLUGINS_PROJECT = """
-[project]
-name = "loud"
-version = "1"
-dependencies = ["humanize"]
-entry-points."mlagents.trainer_type".loud = "loud:types"
-"""
 SETUP = """
 from setuptools import find_namespace_packages, setup
 setup(name="{name}", version="1.2.0.dev0", packages=find_namespace_packages(), **{more})
@@ -41,13 +22,6 @@ setup(name="{name}", version="1.2.0.dev0", packages=find_namespace_packages(), *
 def installed(run):
     found = read_json(run.path / "fleet/snapshot.json")
     return {name: it["version"] for name, it in found["packages"].items()}
-
-
-def write_plugin(project):
-    (project.path / "plugin").mkdir()
-    (project.path / "plugin/loud.py").write_text(PLUGIN)
-    (project.path / "plugin/pyproject.toml").write_text(PLUGINS_PROJECT)
-    project.sample(trainer_type="loud")
 
 
 def write_checkout(project):
