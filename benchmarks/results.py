@@ -1,6 +1,7 @@
 """Figures, their targets, and benchmarks/out/results.json."""
 
 import json
+import os
 import statistics
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from fleet.agent.run_folder import read_json, write_json
 
 RESULTS = Path(__file__).resolve().parent / "out/results.json"
 ROUNDS = 3
+MOST_ROUNDS = int(os.environ.get("ROUNDS") or ROUNDS)
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ def interleaved(
 ) -> dict[str, list[float]]:
     """Every other round runs backwards, so that a drift of the machine favours none."""
     found: dict[str, list[float]] = {name: [] for name in measures}
-    for number in range(rounds):
+    for number in range(min(rounds, MOST_ROUNDS)):
         before_each()
         for name in list(measures)[:: -1 if number % 2 else 1]:
             found[name].append(measures[name]())

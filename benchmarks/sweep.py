@@ -20,7 +20,7 @@ def sweep(scratch: Path) -> Iterator[Figure]:
     job = Job(scratch, CYCLE // 4)
 
     def measure(count: int, player: str) -> float:
-        return speed(job.fleet(f"--num-envs={count}", "--no-graphics", player=player), 3 * CYCLE)
+        return speed(job.fleet(f"--num-envs={count}", "--no-graphics", player=player), 2 * CYCLE)
 
     for kind, player in PLAYERS.items():
         # An argument that the player ignores, so that no earlier measurement is remembered.

@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import shutil
 import signal
 import subprocess
 import sys
@@ -94,7 +95,8 @@ class Job:
 
     @contextmanager
     def fleet(self, *words: str, player: str = "") -> Iterator[Training]:
-        with self._running([*FLEET, "train", "--runtime=docker"], words, player, os.environ) as it:
+        program = [*FLEET, "train", "--runtime=docker", "--env=build"]
+        with self._running(program, words, player, os.environ) as it:
             yield it
         subprocess.run([*FLEET, "rm", "--force", it.run_id], cwd=self.folder, capture_output=True)
 
@@ -105,7 +107,10 @@ class Job:
         """From the same lock, with no containers."""
         prefix = Cache(Output()).python(Lock(RELEASE, "cpu"))[-1]
         variables = {**isolated_variables(prefix), **(more or {}), "PYTHONUNBUFFERED": "1"}
-        with self._running([f"{prefix}/bin/mlagents-learn"], words, player, variables) as it:
+        # Its players write into the build, and Fleet would take that for a rebuild.
+        shutil.copytree(self.build, self.folder / "copy", dirs_exist_ok=True)
+        program = [f"{prefix}/bin/mlagents-learn", "--env=copy/BallBalance"]
+        with self._running(program, words, player, variables) as it:
             yield it
 
     @contextmanager
@@ -114,7 +119,7 @@ class Job:
     ) -> Iterator[Training]:
         (self.folder / CONFIG).write_text(yaml.safe_dump(self.config))
         run_id = f"bench-{secrets.token_hex(3)}"
-        command = [*program, CONFIG, "--env=build/BallBalance", f"--run-id={run_id}", *words]
+        command = [*program, CONFIG, f"--run-id={run_id}", *words]
         command += ["--env-args", *player.split()] if player else []
         training = Training(command, run_id, cwd=self.folder, env=variables)
         try:

@@ -1,5 +1,6 @@
 """Reads `--from`, `--pip` and `--mlagents-source` into wishes."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,6 +20,8 @@ from fleet.software.sources import is_source, ml_agents_wheels, wheels_of
 from fleet.software.wishes import Wishes
 
 ML_AGENTS = ("mlagents", "mlagents-envs")
+# conda's packages name the folder in which they were built.
+_CONDA_BUILD = re.compile(r"[_-]\d{9,}/work")
 # By glibc. None is Fleet's own, Debian 12.
 _BASES = {35: "ubuntu:22.04", 36: None, 39: "ubuntu:24.04", 41: "debian:trixie-slim"}
 
@@ -126,7 +129,7 @@ def _origins(snapshot: Snapshot) -> dict[str, str]:
             local = local or str(snapshot["torch"].get("version")).partition("+")[2]
         if local:
             origins[name] = f"+{local}"
-        elif it.get("commit") or it.get("folder"):
+        elif it.get("commit") or (it.get("folder") and not _CONDA_BUILD.search(str(it["folder"]))):
             origins[name] = f" from {it.get('url') or it.get('folder')}"
     return origins
 

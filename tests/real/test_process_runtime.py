@@ -99,6 +99,7 @@ def test_trains_with_a_camera_for_a_plain_user_in_a_container_with_no_engine(eng
     assert (run.path / "BallBalance.onnx").stat().st_uid == 4321
 
 
+@pytest.mark.long
 def test_verify_passes_a_lock_and_its_check_refuses_a_spoilt_model(project):
     (result,) = project.json("releases", "--verify", "release_22", "--runtime", "process")
     assert (result["python_package"], result["passed"]) == ("1.1.0", True)

@@ -72,7 +72,7 @@ def test_images_take_apt_packages_a_plugin_and_a_checkout(engine, project):
 @pytest.mark.long
 @pytest.mark.timeout(3000)
 def test_environment_with_unusual_pins_is_rebuilt_from_its_snapshot(engine, project):
-    conda = ["python 3.9.16", "pytorch ==1.10.2 cpu*", "numpy ==1.21.2", "pip 23.1.2"]
+    conda = ["python ==3.9.16", "pytorch ==1.10.2 cpu*", "numpy ==1.21.2", "pip ==23.1.2"]
     pins = [
         "protobuf==3.19.4",
         "grpcio==1.47.5",

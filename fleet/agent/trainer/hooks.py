@@ -14,7 +14,7 @@ from mlagents.trainers.trainer_controller import TrainerController
 
 from fleet.agent import cgroups
 from fleet.agent.job import Job, TrainerStart
-from fleet.agent.trainer import resume_hooks, worker_hooks
+from fleet.agent.trainer import resume_hooks, speed_hooks, worker_hooks
 from fleet.agent.trainer.checkpoints import Checkpoints
 from fleet.agent.trainer.environment import LinkedEnvironment
 from fleet.agent.trainer.originals import with_originals
@@ -53,6 +53,7 @@ def install(job: Job, start: TrainerStart, interrupted: threading.Event) -> Stop
     _watch_training(progress, stop, checkpoints)
     worker_hooks.install(stop.check, pace)
     resume_hooks.install(job, checkpoints)
+    speed_hooks.install()
     _fit_torch_threads()
     _record_original_settings(job)
     progress.event("trainer_started", versions=_versions())

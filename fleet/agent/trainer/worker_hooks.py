@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import time
+from contextlib import suppress
 from functools import partial
 from types import SimpleNamespace
 from typing import Any, Callable
@@ -55,6 +57,9 @@ def _call_workers_back() -> None:
 
     def attentive_worker(pipe: Any, *arguments: Any) -> None:
         LinkedEnvironment.requests = pipe.fileno()
+        # So that waking a worker does not take the trainer's core from it.
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         worker(pipe, *arguments)
 
     def announced_reset(manager: Any, *arguments: Any, **named: Any) -> Any:

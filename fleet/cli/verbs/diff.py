@@ -6,7 +6,7 @@ from pathlib import Path
 from fleet.cli.output import Output, aligned, plain, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.settings_arguments import add_settings, read_settings
-from fleet.errors import InputError
+from fleet.errors import HostError, InputError
 from fleet.quantities import image_name
 from fleet.runs.records import all_records
 from fleet.settings import converted
@@ -65,7 +65,11 @@ def _snapshot(name: str, given: argparse.Namespace) -> Snapshot:
         found = capture_image(converted(image_name, rest, "The image"), given.python, given.env)
     else:
         host = read_settings(given, [rest if kind == "host" else name]).hosts[0]
-        found = capture_host(host, given.python, given.env)
+        try:
+            found = capture_host(host, given.python, given.env)
+        except HostError as error:
+            cause = f"{name} is no file or run here, so it was taken for a host. {error.cause}"
+            raise HostError(cause, error.fix) from None
     for note in found["notes"]:
         Output().about(name).warn(note)
     return checked(found, name)

@@ -1,0 +1,44 @@
+"""The run-time changes to ML-Agents that save the trainer time, and change nothing it learns."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from mlagents.trainers.buffer import AgentBuffer
+from mlagents.trainers.subprocess_env_manager import EnvironmentCommand, UnityEnvWorker
+
+
+def install() -> None:
+    _shuffle_once()
+    _send_only_actions()
+
+
+def _shuffle_once() -> None:
+    """Stock orders each field slowly. Here it orders only their indexes, with the same draws."""
+    shuffle = AgentBuffer.shuffle
+
+    def quick_shuffle(buffer: Any, sequence_length: int, key_list: Any = None) -> None:
+        keys = list(buffer.keys()) if key_list is None else key_list
+        if not keys or not buffer.check_length(keys):
+            shuffle(buffer, sequence_length, key_list)
+            return
+        values, first = [list(buffer[key]) for key in keys], buffer[keys[0]]
+        first[:] = range(len(first))
+        shuffle(buffer, sequence_length, keys[:1])
+        order = list(first)
+        for key, own in zip(keys, values):
+            buffer[key][:] = [own[index] for index in order]
+
+    AgentBuffer.shuffle = quick_shuffle
+
+
+def _send_only_actions() -> None:
+    """Stock also pickles the network's other outputs for the worker, which never reads them."""
+    send = UnityEnvWorker.send
+
+    def slim_send(worker: Any, command: Any, payload: Any = None) -> None:
+        if command == EnvironmentCommand.STEP:
+            payload = {name: it._replace(outputs={}) for name, it in payload.items()}
+        send(worker, command, payload)
+
+    UnityEnvWorker.send = slim_send
