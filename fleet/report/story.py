@@ -109,7 +109,10 @@ class Story:
     def losses(self) -> list[Loss]:
         """Crashes by their signature, and the rest by their reason. The commonest first."""
         groups: dict[object, Loss] = {}
+        lost_at = {(it["env"], it["attempt"]): it["at"] for it in self.of_kind("player_lost")}
         for event in self.of_kind("evidence_kept"):
+            # The evidence comes seconds after the loss.
+            event = event | {"at": lost_at.get((event["env"], event["attempt"]), event["at"])}
             key = event["signature"] or (event["reason"], event["signal"], event["exit_code"])
             loss = groups.setdefault(key, Loss(event))
             loss.count += 1

@@ -16,7 +16,7 @@ BUILD = ("build", "--env", "build", "--no-graphics", "--runtime", "docker")
 def test_build_reuses_all_that_did_not_change_and_prune_takes_only_its_own(engine, project):
     build = project.sample().parent
     first = project.json(*BUILD)
-    assert project.json(*BUILD) == {"images": first["images"], "built": []}
+    assert project.json(*BUILD) == {"images": first["images"], "built": [], "unmatched": []}
 
     # From here on the project lists its images by itself, so prune can reach no others.
     (project.state / "images").unlink()
