@@ -30,7 +30,7 @@ def write_report(status: Status, target: Path | None = None) -> Path:
             "Collect the run again, or read its logs there.",
         ) from None
     target.write_text(page, encoding="utf-8", errors="replace", newline="\n")
-    give_to_user(target)
+    give_to_user(target, run=Path(status.folder))
     return target
 
 

@@ -33,7 +33,7 @@ def clear(record: Record, runtime: Runtime, state: str, cause: str) -> None:
         with suppress(OSError, InputError):  # `fleet report` would say what is wrong.
             write_report(Status.read(folder.path))
         post_once(record.secrets, folder)  # If the notifier has not.
-    give_to_user(folder.path)
+    give_to_user(folder.path, run=folder.path)
     remove_tree(record.workspace)
     replace(record, cleared=True).save()
 

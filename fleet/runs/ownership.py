@@ -14,13 +14,14 @@ def owner() -> tuple[int, int]:
     return os.getuid(), os.getgid()
 
 
-def give_to_user(folder: Path) -> None:
-    """Hands over what root owns in and below the folder."""
-    if sys.platform == "win32" or os.getuid() == owner()[0] or not folder.exists():
+def give_to_user(folder: Path, run: Path | None = None) -> None:
+    """Hands over what root owns in and below the folder. A run's files go to the run's owner."""
+    if sys.platform == "win32" or os.getuid() != 0 or not folder.exists():
         return
-    for path in [folder, *folder.rglob("*")]:
+    user = (run.stat().st_uid, run.stat().st_gid) if run and run.stat().st_uid else owner()
+    for path in [folder, *folder.rglob("*")] if user[0] else []:
         if path.lstat().st_uid == 0:
-            os.lchown(path, *owner())
+            os.lchown(path, *user)
 
 
 def make_folder(folder: Path) -> None:
