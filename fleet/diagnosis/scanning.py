@@ -1,10 +1,11 @@
 """Finds the signatures' patterns in a log of any size, in one pass and little memory."""
 
 import re
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import accumulate
 from typing import IO
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
@@ -14,6 +15,7 @@ from fleet.diagnosis.text import clean_chunks, squeeze, unsqueezed_position
 
 # The end of each chunk is read again with the next, so that a match may span the two.
 _OVERLAP = 2048
+_BLOCK = 1 << 14
 _AROUND = 800
 _SHOWN = 300
 # After so many places that were not it, a pattern is tried only at the end of each chunk.
@@ -31,14 +33,29 @@ class Sighting:
 
 class _Chunk:
     def __init__(self, file: str, text: bytes, start: int, line: int) -> None:
-        self._file, self.text, self.start, self.line = file, text, start, line
+        self._file, self.text, self.start = file, text, start
+        self._last_line = line + text.count(b"\n")
+        # In blocks, so that the way back from a squeezed position is short.
+        blocks = [squeeze(text[at : at + _BLOCK]) for at in range(0, len(text), _BLOCK)]
+        self._block_starts = list(accumulate(map(len, blocks), initial=0))
+        self.squeezed = b"".join(blocks)
 
-    @cached_property
-    def squeezed(self) -> bytes:
-        return squeeze(self.text)
+    def line_at(self, position: int) -> int:
+        """Counted from the end, where most of the questions are."""
+        return self._last_line - self.text.count(b"\n", position)
+
+    def match_at(self, pattern: Pattern, place: int) -> re.Match[bytes] | None:
+        """The match, if any, that has the pattern's literal part at this place."""
+        start, end = max(0, place - pattern.reach), place + pattern.reach
+        for found in pattern.whole.finditer(self.squeezed, start, end):
+            if found.start() <= place < found.end():
+                return found
+        return None
 
     def sighting(self, pattern: Pattern, found: re.Match[bytes]) -> Sighting | None:
-        text, at = self.text, unsqueezed_position(self.text, found.start())
+        text, block = self.text, bisect_right(self._block_starts, found.start()) - 1
+        at, within = block * _BLOCK, found.start() - self._block_starts[block]
+        at += unsqueezed_position(text[at : at + _BLOCK], within)
         if pattern.near:
             before = text[max(0, at - _AROUND // 2) : at].decode(errors="replace")
             around = before + text[at : at + _AROUND].decode(errors="replace")
@@ -49,7 +66,7 @@ class _Chunk:
         # Where line breaks were lost, the line is the whole log.
         begin = begin if at - begin < _SHOWN - 100 else at - 60
         shown = text[begin : begin + _SHOWN].partition(b"\n")[0].decode(errors="replace").strip()
-        return Sighting(self._file, self.start + at, self.line + text.count(b"\n", 0, at), shown)
+        return Sighting(self._file, self.start + at, self.line_at(at), shown)
 
 
 class Scan:
@@ -63,7 +80,7 @@ class Scan:
         chunk = _Chunk(file, b"", 0, 1)
         for text in clean_chunks(stream):
             passed = max(0, len(chunk.text) - _OVERLAP)
-            line = chunk.line + chunk.text.count(b"\n", 0, passed)
+            line = chunk.line_at(passed)
             chunk = _Chunk(file, chunk.text[passed:] + text, chunk.start + passed, line)
             self._read(chunk)
 
@@ -87,23 +104,21 @@ class Scan:
             if pattern.last or self._misses[pattern] > _MOST_MISSES:
                 self._read_end(pattern, chunk, places[pattern.literal])
             else:
-                self._read_start(pattern, chunk, places[pattern.literal][0])
+                self._read_start(pattern, chunk, places[pattern.literal])
             if not pattern.last and len(self._found[pattern]) >= pattern.times:
                 self._wanted.remove(pattern)
 
-    def _read_start(self, pattern: Pattern, chunk: _Chunk, first: int) -> None:
-        matches = pattern.whole.finditer(chunk.squeezed, max(0, first - _AROUND))
-        for found in matches:
-            self._note(pattern, chunk, found)
-            if len(self._found[pattern]) >= pattern.times or self._misses[pattern] > _MOST_MISSES:
-                break
+    def _read_start(self, pattern: Pattern, chunk: _Chunk, places: list[int]) -> None:
+        for place in places:
+            if found := chunk.match_at(pattern, place):
+                self._note(pattern, chunk, found)
+                has_enough = len(self._found[pattern]) >= pattern.times
+                if has_enough or self._misses[pattern] > _MOST_MISSES:
+                    break
 
     def _read_end(self, pattern: Pattern, chunk: _Chunk, places: list[int]) -> None:
         for place in places[: -1 - (3 if self._misses[pattern] > _MOST_MISSES else 20) : -1]:
-            window = pattern.whole.finditer(
-                chunk.squeezed, max(0, place - _AROUND), place + _AROUND
-            )
-            found = next((it for it in window if it.start() <= place < it.end()), None)
+            found = chunk.match_at(pattern, place)
             if found and self._note(pattern, chunk, found):
                 break
 

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,11 @@ class Pattern:
     near: re.Pattern[str] | None
     times: int
     last: bool
+
+    @cached_property
+    def reach(self) -> int:
+        """How far from its literal part a match may start or end."""
+        return len(self.whole.pattern) + (400 if b".{" in self.whole.pattern else 80)
 
 
 # Any of its patterns shows a clue.

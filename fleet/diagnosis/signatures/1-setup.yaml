@@ -83,7 +83,8 @@
 - id: windows-venv-multiprocessing
   when:
     - semaphore or lock released too many times
-    - ['[WinError {5|6}]', '\multiprocessing\', '{duplicate|steal_}handle']
+    - ['[WinError {5|6}]', '\multiprocessing\', DuplicateHandle]
+    - ['[WinError {5|6}]', '\multiprocessing\', steal_handle]
   says: The launcher of a Windows venv on Python 3.7.2 breaks multiprocessing's handles.
   fix: Make a new venv with a newer Python.
 

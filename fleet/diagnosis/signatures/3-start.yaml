@@ -46,7 +46,7 @@
   fix: *right_platform
 
 - id: wrong-platform-build
-  when: ['{launchthe.{1,300}?\.app/?} environment']
+  when: ['launch the {.{1,300}?\.app/?environment}']
   unless: [on_macos]
   says: *wrong_platform
   fix: *right_platform

@@ -93,8 +93,8 @@
 
 - id: step-counter-overflow
   when:
-    - [&near_int32 'Step: {21[34]\d{7}(?!\d)|-2\d{9}}', nan_input]
-    - [*near_int32, nan_output]
+    - [near_int32, nan_input]
+    - [near_int32, nan_output]
   says: The step count passed 2,147,483,647, which older trainers cannot hold. The NaN follows from that.
   fix: Upgrade mlagents, or start the count again with --initialize-from.
 

@@ -53,6 +53,7 @@ crash:
   - Segmentation fault
   - Aborted (core dumped)
   - '"reason": "crashed"'
+near_int32: ['Step: 21{[34]\d{7}(?!\d)}', 'Step: -2{\d{9}}']
 nan_input:
   - '{observations|rewards} provided had {nan|infinite} values'
   - 'had a NaN {observation|reward}'
