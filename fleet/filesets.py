@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from fleet.agent.spans import digest_of_stream
 from fleet.errors import InputError
 
 
@@ -43,21 +44,7 @@ class File:
         if self.known_digest:
             return self.known_digest
         with self.open() as stream:
-            return _digest(stream, self.size)
-
-
-def digest_of(path: Path, length: int | None = None) -> str:
-    """The SHA-256 of a file, or of its start."""
-    with path.open("rb") as stream:
-        return _digest(stream, path.stat().st_size if length is None else length)
-
-
-def _digest(stream: IO[bytes], length: int) -> str:
-    digest = hashlib.sha256()
-    while length and (chunk := stream.read(min(length, 1 << 20))):
-        digest.update(chunk)
-        length -= len(chunk)
-    return digest.hexdigest()
+            return digest_of_stream(stream, self.size)
 
 
 FileSet = Mapping[str, File]

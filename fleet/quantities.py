@@ -101,6 +101,26 @@ def image_name(text: str) -> str:
     return text
 
 
+def network(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", text):
+        raise ValueError("none, bridge, host, or the name of a Docker network")
+    return text
+
+
+def cluster_name(text: str) -> str:
+    if not re.fullmatch(r"[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?", text):
+        raise ValueError("a name of small letters, digits and hyphens")
+    return text
+
+
+def registry(text: str) -> str:
+    """With no scheme, login or tag, as in an image's name."""
+    shape = r"[A-Za-z0-9][A-Za-z0-9.-]{0,99}(:[0-9]{1,5})?(/[a-z0-9][a-z0-9._-]{0,49}){0,4}"
+    if not re.fullmatch(shape, text.rstrip("/")):
+        raise ValueError("a registry and perhaps a path, such as registry.example.com/team")
+    return text.rstrip("/")
+
+
 def system_package(text: str) -> str:
     if not re.fullmatch(
         r"[a-z0-9][a-z0-9+.-]{0,99}(?<!-)(:[a-z0-9]+)?(=[\w.+:~-]+)?", text, re.ASCII

@@ -53,7 +53,10 @@ class Settings:
         False, read.switch, "false", "try a build and a trainer that are known not to work together"
     )
     runtime: str = _setting(
-        "auto", read.one_of("auto", "docker", "process"), "auto", "auto, docker or process"
+        "auto",
+        read.one_of("auto", "docker", "process", "kubernetes"),
+        "auto",
+        "auto, docker, process or kubernetes",
     )
     graphics: str = _setting(
         "auto",
@@ -63,11 +66,13 @@ class Settings:
     )
     variant: str = _setting(
         "auto",
-        read.one_of("auto", "cpu", "cuda", "cuda121", "cuda124", "cuda128"),
+        read.one_of("auto", "cpu", "cuda", "cuda121", "cuda124", "cuda128", "rllib"),
         "auto",
-        "the trainer's torch: one that `fleet releases` lists, or auto: what suits the GPU",
+        "a torch that `fleet releases` lists; auto: what suits the GPU; rllib: that, with Ray",
     )
-    gpus: str = _setting("all", read.gpus, "0,1", "which GPUs to use: all, none or their numbers")
+    gpus: str = _setting(
+        "all", read.gpus, "0,1", "which GPUs: all, none or their numbers; on Kubernetes, how many"
+    )
     base_image: str | None = _setting(
         None, read.image_name, "debian:bookworm-slim", "the Debian image to build on"
     )
@@ -96,6 +101,16 @@ class Settings:
     )
     apt: tuple[str, ...] = _setting(
         (), read.system_package, "[libgomp1]", "a system package for both images", many=True
+    )
+    code: str | None = _setting(
+        None, read.line, "trainer", "for fleet run: the folder of your code (.)", is_path=True
+    )
+    requirements: str | None = _setting(
+        None,
+        read.line,
+        "requirements.txt",
+        "for fleet run: your code's packages (the requirements.txt beside it)",
+        is_path=True,
     )
     cpu_guard: str = _setting(
         "auto",
@@ -130,6 +145,9 @@ class Settings:
     env_cpus: float | None = _setting(None, read.cpus, "1", "CPU limit of each environment")
     env_memory: int | None = _setting(None, read.memory, "2g", "memory limit of each environment")
     env_network: bool = _setting(False, read.switch, "false", "let players reach the network")
+    trainer_network: str = _setting(
+        "none", read.network, "bridge", "the trainer's: none, bridge, host or a Docker network"
+    )
     trainer_cpus: float | None = _setting(None, read.cpus, "4", "CPU limit of the trainer")
     trainer_memory: int | None = _setting(None, read.memory, "8g", "memory limit of the trainer")
     keep_files: int = _setting(
@@ -153,6 +171,28 @@ class Settings:
     host_timeout: float = _setting(
         3600.0, read.seconds, "1h", "how long hosts wait for one that is cut off (1h)"
     )
+    context: str | None = _setting(None, read.line, "lab", "Kubernetes: the kubeconfig's context")
+    namespace: str | None = _setting(
+        None, read.cluster_name, "team-a", "Kubernetes: the namespace; else the context's"
+    )
+    registry: str | None = _setting(
+        None, read.registry, "registry.example.com/team", "Kubernetes: where images are pushed"
+    )
+    pull_secret: str | None = _setting(
+        None, read.cluster_name, "registry-login", "Kubernetes: the Secret to pull images with"
+    )
+    storage_class: str | None = _setting(
+        None, read.cluster_name, "standard", "Kubernetes: that of the volume for results"
+    )
+    storage_size: int = _setting(
+        10 << 30, read.memory, "10g", "Kubernetes: the size of the volume for results (10g)"
+    )
+    pending_timeout: float = _setting(
+        60.0, read.seconds, "10m", "Kubernetes: how long a pod may be unable to start (60)"
+    )
+    ray_nodes: int = _setting(
+        1, read.whole_number(1, 256), "2", "Kubernetes: Ray's nodes, the trainer's included (1)"
+    )
     hosts: tuple[Host, ...] = ()
 
     def reaching(self, host: Host) -> Host:
@@ -166,6 +206,7 @@ class Settings:
 
 ABOUT: dict[str, About] = {it.name: it.metadata["about"] for it in fields(Settings) if it.metadata}
 HOST_SETTINGS = ("ssh_config", "identity", "host_dir")
+CLUSTER_SETTINGS = ("context", "namespace")
 
 
 def flag(name: str) -> str:
@@ -176,5 +217,5 @@ def converted(convert: Callable[[str], Any], text: str, where: str) -> Any:
     try:
         return convert(text)
     except ValueError as expected:
-        shown = "what was given" if convert is read.webhook else repr(text[:80])
+        shown = "what was given" if convert in (read.webhook, read.registry) else repr(text[:80])
         raise InputError(f"{where} cannot be {shown}.", f"Give {expected}.") from None

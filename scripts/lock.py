@@ -11,9 +11,10 @@ from typing import Any
 
 import yaml
 
-from fleet.releases.locks import Parts
+from fleet.releases.locks import Lock, Parts
 from fleet.software.conda import solve_conda
-from fleet.software.pypi import solve_pip, with_hashes
+from fleet.software.pypi import Unsolvable, solve_pip, with_hashes
+from fleet.software.solving import NEWER_PETTINGZOO
 
 IMAGES = Path(__file__).resolve().parent.parent / "images"
 INSTALLER_PYTHON = "3.11"
@@ -70,6 +71,35 @@ def write_locks(family: str, intent: dict[str, Any]) -> None:
         print(f"Wrote {path.name}")
 
 
+def write_extras(intent: dict[str, Any]) -> None:
+    """What each adds to the locks that have just been written, or changes in them."""
+    for name, wanted in intent.get("extras", {}).items():
+        packages = {}
+        for release in intent["releases"]:
+            every = [Lock(release, it).parts("trainer") for it in intent["variants"]]
+            cpu = every[0]
+            try:
+                solved = solve_pip(
+                    [f"mlagents=={release}", *wanted, *intent["pip"]],
+                    cpu.python,
+                    overrides=[NEWER_PETTINGZOO],
+                    preferred=cpu.versions,
+                    without={"torch"},
+                )
+            except Unsolvable as problem:
+                print(f"{release} gets no {name}: {problem}")
+                continue
+            # Variants may differ in a package that none of them needs changed.
+            in_all = set.intersection(*(set(it.versions) for it in every))
+            added = {k: v for k, v in solved.items() if k not in in_all or cpu.versions[k] != v}
+            packages[release] = with_hashes(added, cpu.python)
+        path = IMAGES / "locks" / "extras" / f"{name}.json"
+        path.parent.mkdir(exist_ok=True)
+        names = [it.partition("==")[0] for it in wanted]
+        path.write_text(as_text({"wanted": names, "packages": packages}))
+        print(f"Wrote extras/{path.name}")
+
+
 def as_text(value: Any, indent: str = "") -> str:
     """JSON with one package on each line."""
     inner = indent + " "
@@ -97,6 +127,9 @@ def main(versions: set[str]) -> None:
     for family, intent in sorted(intents.items()):
         if not versions or versions & set(intent["releases"]):
             write_locks(family, intent)
+    for intent in intents.values():
+        if not versions or versions & set(intent["releases"]):
+            write_extras(intent)
 
 
 if __name__ == "__main__":

@@ -57,8 +57,11 @@ class Gateway:
                 deadline = time.monotonic() + wire.LEASE_SECONDS
             await asyncio.sleep(1)
 
-    async def dial(self, address: str, port: int, envs: int, patience: float) -> None:
-        """Lasts until the wardens have left, or the trainer's host has been away too long."""
+    async def dial(self, address: str, port: int, envs: int, patience: float, in_pod: bool) -> None:
+        """Lasts until the wardens have left, or the trainer's host has been away too long.
+
+        A pod ends with its warden, and a Service refuses calls while its trainer is being placed.
+        """
         context = tls(self._keys, listening=False)
         for name in [*(f"worker-{env}.sock" for env in range(envs)), wire.WARDENS_SOCKET]:
             forward = partial(self._forward, name, address, port, context)
@@ -69,11 +72,12 @@ class Gateway:
             time_now = time.monotonic()
             if self._bridges:
                 self._last_caller = self._last_contact = time_now
-            if (
-                time_now - self._last_caller > wire.LEASE_SECONDS
-                or time_now - self._last_contact > patience
-                or time_now - (self._refused_since or time_now) > _REFUSED_SECONDS
+            is_alone = time_now - self._last_caller > wire.LEASE_SECONDS
+            is_refused = time_now - (self._refused_since or time_now) > _REFUSED_SECONDS
+            if time_now - self._last_contact > patience or (
+                (is_alone or is_refused) and not in_pod
             ):
+                (self._link / wire.WARDENS_SOCKET).unlink()
                 return
 
     async def _admit(self, reader: asyncio.StreamReader, far: asyncio.StreamWriter) -> None:
@@ -154,6 +158,7 @@ def main() -> None:
     parser.add_argument("--dial", help="the trainer's host; without it, listen")
     parser.add_argument("--envs", type=int, help="how many the run has")
     parser.add_argument("--patience", type=float, help="seconds to wait for the trainer's host")
+    parser.add_argument("--in-pod", action="store_true", help="it is a warden's sidecar")
     given = parser.parse_args()
 
     def leave(number: int, _frame: object) -> None:
@@ -166,7 +171,9 @@ def main() -> None:
     allow_many_files()
     gateway = Gateway(given.link, given.keys)
     if given.dial:
-        asyncio.run(gateway.dial(given.dial, given.port, given.envs, given.patience))
+        asyncio.run(gateway.dial(given.dial, given.port, given.envs, given.patience, given.in_pod))
+        while given.in_pod:  # Started again, it would keep its warden waiting for ever.
+            signal.pause()
     else:
         asyncio.run(gateway.listen(given.port))
 

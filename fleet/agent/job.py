@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,11 @@ NOTICE_FILE = "notice.json"
 NOTICE_OUTCOME = "notified.json"
 # How many player seeds a run has when it must share none with another.
 SEED_BLOCK = 1 << 14
+# Under `fleet run`: the user's code among the inputs, and where it runs in the run folder.
+CODE_FOLDER, WORK_FOLDER = "code", "work"
+# Names the folder in which the user's trainer finds its way to the supervisor.
+TRAINER_VARIABLE = "FLEET_TRAINER"
+RAY_PORT = 6379
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,12 @@ class Job:
     cores_per_signature: int
     # Copied into run.json.
     about: dict[str, Any]
+    # The user's own trainer, and the options for its players by mlagents-learn's names.
+    command: list[str] = field(default_factory=list)
+    player_options: dict[str, Any] = field(default_factory=dict)
+    ray_nodes: int = 1
+    # There SIGTERM is an eviction, and a warden may take long to be placed.
+    in_cluster: bool = False
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=2) + "\n"

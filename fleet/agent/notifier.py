@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import http.client
 import json
+import signal
 import ssl
 import sys
 import time
@@ -14,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from fleet.agent.job import ACTIVE_STATES, NOTICE_FILE, NOTICE_OUTCOME
+from fleet.agent.job import ACTIVE_STATES, NOTICE_FILE, NOTICE_OUTCOME, START_AGAIN
 from fleet.agent.run_folder import RunFolder, read_json, write_json
 
 _TRIES = 3
@@ -35,7 +36,8 @@ def post_once(secrets: Path, folder: RunFolder, **ending: Any) -> str | None:
         problem = _post(notice, body.encode())
         if problem is None:
             break
-    (secrets / NOTICE_FILE).unlink()
+    with suppress(OSError):  # A cluster's Secret is read-only.
+        (secrets / NOTICE_FILE).unlink()
     return problem
 
 
@@ -94,6 +96,8 @@ def main() -> None:
     for name in ("--run", "--link", "--secrets"):
         parser.add_argument(name, type=Path, required=True)
     given = parser.parse_args()
+    # As a pod's first process, it would otherwise hold up an eviction.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(START_AGAIN))
     launch = read_json(given.secrets / NOTICE_FILE).get("launch")
     if launch:
         folder = RunFolder(given.run)

@@ -10,6 +10,8 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
+from fleet.agent.job import RESUME
+
 FORMAT = 1
 LOGS = ("Player.log", "output.log")
 CORE = "core.zst"
@@ -92,6 +94,24 @@ class RunFolder:
                     (attempt / CORE).unlink()  # It may be only the start of one.
                 unknown = dict.fromkeys(["started", *REPORTED])
                 write_json(attempt / "exit.json", {**unknown, **lost, "ended": now()})
+
+    def write_ends(self, state: str, cause: str) -> None:
+        """For a supervisor that could not."""
+        ending = {"state": state, "ended": now(), "cause": cause, "fix": RESUME, "suspended": False}
+        write_json(self.record, {**read_json(self.record), **ending})
+        event = {"time": now(), "kind": f"run_{state}", "env": None, "attempt": None}
+        append_json(self.events, {**event, "cause": cause})
+        self.close_open_attempts()
+
+    def overview(self) -> dict[str, Any]:
+        """What a status is made of."""
+        cores = sorted(self.own.glob(f"envs/*/*/{CORE}"))
+        return {
+            "record": read_json(self.record),
+            "progress": read_json(self.progress),
+            "models": [it.relative_to(self.path).as_posix() for it in self.models()],
+            "cores": [it.relative_to(self.path).as_posix() for it in cores],
+        }
 
     def is_private(self, path: Path) -> bool:
         """Whether it is a lock or a draft, which no copy of the run should have."""

@@ -133,7 +133,7 @@ def _check_cpu_ids(plan: Plan) -> Iterator[Finding]:
 
 
 def _check_libraries(plan: Plan) -> Iterator[Finding]:
-    facts, in_image = plan.request.facts, plan.host.runtime == "docker"
+    facts, in_image = plan.request.facts, plan.host.runtime != "process"
     own_base = in_image and not (plan.settings.base_image or plan.request.wishes.base_image)
     glibc = _BASE_GLIBC if own_base else plan.host.glibc
     if facts.glibc and glibc and version_key(facts.glibc) > version_key(glibc):

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from fleet.checks.findings import Finding, noting_errors
 from fleet.checks.host import check_plan
-from fleet.hosts.remote_start import Hosts
+from fleet.cli.places import Place
 from fleet.runs.local_start import ThisMachine
 from fleet.runs.plan import Plan
 from fleet.runs.request import Request
 
 
 def check_run(
-    place: Hosts | ThisMachine, request: Request, *, thorough: bool
+    place: Place, request: Request, *, thorough: bool
 ) -> tuple[list[Plan], list[Finding]]:
     """Unless thorough, no other machine is troubled for a request that is already refused."""
     plans, findings = [], list(request.findings)

@@ -33,7 +33,14 @@ def progress_lines(status: Status) -> list[str]:
     crashes = filter(None, [crash_summary(status.crashes)])
     limit = status.limit
     limited = [f"Limited by the {limit.by}: {limit.cause}.", f"  {limit.fix}"] if limit else []
-    return [*(behaviors or waiting), *_env_lines(status.envs), *spares, *crashes, *limited]
+    return [
+        *(behaviors or waiting),
+        *_env_lines(status.envs),
+        *spares,
+        *status.pending,
+        *crashes,
+        *limited,
+    ]
 
 
 def outcome_lines(status: Status) -> list[str]:
@@ -74,17 +81,22 @@ def diagnosis_lines(found: dict[str, Any]) -> list[str]:
     return lines
 
 
+def steps_of(behavior: dict[str, Any]) -> str:
+    """Fleet does not know how far the user's own trainer means to go."""
+    return "/".join(f"{it:,}" for it in (behavior["step"], behavior["max_steps"]) if it is not None)
+
+
 def _behavior_line(behavior: dict[str, Any], active: bool) -> str:
     step, goal = behavior["step"], behavior["max_steps"]
-    filled = min(_BAR, _BAR * step // max(goal, 1))
-    parts = [behavior["name"], f"[{'#' * filled:.<{_BAR}}]", f"{step:,}/{goal:,} steps"]
+    bar = [] if goal is None else [f"[{'#' * min(_BAR, _BAR * step // max(goal, 1)):.<{_BAR}}]"]
+    parts = [behavior["name"], *bar, f"{steps_of(behavior)} steps"]
     if behavior["reward"] is not None:
         parts.append(f"reward {behavior['first_reward'] or 0:.2f} -> {behavior['reward']:.2f}")
     if behavior["elo"] is not None:
         parts.append(f"ELO {behavior['elo']:.0f}")
     if behavior["steps_per_second"]:
         parts.append(f"{behavior['steps_per_second']:,.0f} steps/s")
-        if active:
+        if active and goal is not None:
             minutes, seconds = divmod(behavior["eta_seconds"], 60)
             parts.append(f"ETA {minutes // 60}:{minutes % 60:02}:{seconds:02}")
     return "  ".join(parts)

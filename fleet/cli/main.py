@@ -18,6 +18,7 @@ VERBS = {
     "inspect": "Read a Unity build without running it",
     "check": "Look for all that would doom a run; takes the arguments of train",
     "train": "Train a build; takes every mlagents-learn argument",
+    "run": "Run your own trainer on a build, in place of mlagents-learn",
     "provision": "Install Docker, NVIDIA's software and core capture on hosts",
     "push": "Send a build to hosts, and ready its images there",
     "status": "Show one run, or list them all",
@@ -91,7 +92,7 @@ def _report(failure: FleetError, words: list[str]) -> int:
     findings = failure.findings if isinstance(failure, Refusal) else []
     for finding in findings or [error("", failure.cause, failure.fix)]:
         Output().finding(finding)
-    if "--json" in words:
+    if "--json" in words[: words.index("--") if "--" in words else None]:
         document = {"error": failure.cause, "fix": failure.fix, "exit_code": failure.exit_code}
         print_json(document | {"findings": list(map(vars, findings))})
     return failure.exit_code

@@ -1,9 +1,10 @@
-"""Where a command works: on this machine or on hosts. Both take the same four steps."""
+"""Where a command works: here, on hosts or in a cluster. All take the same four steps."""
 
 from collections.abc import Sequence
 
 from fleet.checks.findings import Finding, refuse_errors
 from fleet.cli.output import Output
+from fleet.cluster.cluster_start import Cluster
 from fleet.hosts.pool import Connections
 from fleet.hosts.remote_start import Hosts
 from fleet.runs.local_start import ThisMachine
@@ -11,8 +12,12 @@ from fleet.runs.plan import Plan
 from fleet.settings import Settings
 from fleet.software.resolving import with_software
 
+Place = Cluster | Hosts | ThisMachine
 
-def place_for(settings: Settings, connections: Connections) -> Hosts | ThisMachine:
+
+def place_for(settings: Settings, connections: Connections) -> Place:
+    if settings.runtime == "kubernetes":
+        return Cluster(settings, connections)
     if settings.hosts:
         return Hosts(settings.hosts, connections)
     return ThisMachine(settings.runtime, connections.reporter)
@@ -23,7 +28,7 @@ def announce(plans: Sequence[Plan], output: Output) -> None:
         request, share, hosts = plan.request, plan.share, plan.settings.hosts
         voice = output.about(hosts[index].name) if hosts else output
         build = f"{request.executable.name}, " if request.executable else ""
-        trainer = f"mlagents {plan.lock.mlagents} ({plan.lock.variant}), " * share.has_trainer
+        trainer = f"mlagents {plan.lock.mlagents} ({plan.lock.name}), " * share.has_trainer
         cards = "".join(f"{it.name}, " for it in plan.host.cards if it.index in plan.trainer_gpus)
         voice.note(
             f"{build}{request.release.name}, {trainer}{cards}environments: {len(share.envs)}, "

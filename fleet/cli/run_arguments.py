@@ -7,6 +7,10 @@ from typing import Any
 
 from fleet.cli.parser import Parser
 from fleet.cli.settings_arguments import add_settings, read_settings
+from fleet.cluster.api import Address, Namespace
+from fleet.cluster.cluster_run import ClusterRun
+from fleet.cluster.names import MANAGED, RUN_ID
+from fleet.cluster.objects import CLAIM
 from fleet.errors import InputError
 from fleet.hosts.pool import Connections
 from fleet.hosts.remote_run import RemoteRun
@@ -14,16 +18,16 @@ from fleet.runs.finding import all_folders, find_folder
 from fleet.runs.names import checked_run_id
 from fleet.runs.records import record_of
 from fleet.runs.run import Run
-from fleet.settings import HOST_SETTINGS
+from fleet.settings import CLUSTER_SETTINGS, HOST_SETTINGS
 
-AnyRun = Run | RemoteRun
+AnyRun = Run | RemoteRun | ClusterRun
 
 
 def add_run_arguments(parser: Parser, **how_many: Any) -> None:
     parser.add_argument("run_id", metavar="RUN", **how_many)
     parser.add_argument("--results-dir", metavar="DIR", help="where the run is, if ids are shared")
     parser.add_argument("--host", help="for a run that was started from another machine")
-    add_settings(parser, HOST_SETTINGS)
+    add_settings(parser, [*HOST_SETTINGS, *CLUSTER_SETTINGS])
 
 
 class Runs:
@@ -32,16 +36,21 @@ class Runs:
         self._settings = read_settings(given, [given.host] if given.host else [])
         self.host = self._settings.hosts[0] if given.host else None
         self._results = Path(self._settings.results_dir or "results").expanduser()
+        self._in_cluster = bool(given.context or given.namespace)
         self._only_there = bool(given.results_dir)
 
     def named(self, run_id: str, *, on_its_host: bool = False) -> AnyRun:
         """A run that has been collected whole is read here, unless its host is wanted."""
         host = self.host
+        if self._in_cluster:
+            return self._of_cluster(run_id)
         if host is None:
             try:
                 folder = find_folder(run_id, self._results, only_there=self._only_there)
                 return self._in(folder, on_its_host)
             except InputError:
+                if self._settings.runtime == "kubernetes":
+                    return self._of_cluster(run_id)
                 if not self._settings.hosts:
                     raise
                 host = self._settings.hosts[0]
@@ -51,12 +60,24 @@ class Runs:
             host = replace(host, dir=record.hosts[0]["dir"])
         return RemoteRun(run_id, host, folder, self._connections)
 
-    def known_here(self) -> list[AnyRun]:
+    def listed(self) -> list[AnyRun]:
+        """Those of the namespace, if one was named; else those that are known here."""
+        if self._in_cluster:
+            claims = Namespace(Address.of(self._settings)).find(CLAIM, MANAGED)
+            return [self._of_cluster(it["metadata"]["annotations"][RUN_ID]) for it in claims]
         folders = all_folders(self._results, only_there=self._only_there)
         return [self._in(folder, on_its_host=False) for folder in folders]
 
+    def _of_cluster(self, run_id: str) -> ClusterRun:
+        folder = (self._results / checked_run_id(run_id)).resolve()
+        return ClusterRun(run_id, Address.of(self._settings), folder, self._connections)
+
     def _in(self, folder: Path, on_its_host: bool) -> AnyRun:
         record = record_of(folder)
-        if record and record.hosts and (on_its_host or not record.cleared or not folder.exists()):
-            return RemoteRun.of(record, self._connections)
+        if (
+            record
+            and record.elsewhere
+            and (on_its_host or not record.cleared or not folder.exists())
+        ):
+            return (ClusterRun if record.cluster else RemoteRun).of(record, self._connections)
         return Run(folder, self._connections.reporter)

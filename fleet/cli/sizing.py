@@ -13,6 +13,7 @@ from fleet.cli.interrupts import Stopper
 from fleet.cli.output import Output
 from fleet.cli.places import place_for
 from fleet.cli.training_arguments import TrainingArguments
+from fleet.errors import InputError
 from fleet.filesets import fingerprint
 from fleet.hosts.pool import Connections
 from fleet.locations import cache_dir
@@ -29,6 +30,9 @@ _MOST_FOR_EACH_CPU = 8
 
 
 def choose_num_envs(given: TrainingArguments, connections: Connections, output: Output) -> int:
+    if given.command or given.settings.runtime == "kubernetes":
+        unknown = "your trainer's costs" if given.command else "the cluster's cores"
+        raise InputError(f"--num-envs auto does not know {unknown}.", "Give it a number.")
     request, place = given.sound_request(to_run=True), place_for(given.settings, connections)
     place.check(request)
     hosts, fixed = place.facts(request), [host.envs for host in given.settings.hosts] or [None]

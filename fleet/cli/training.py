@@ -31,6 +31,11 @@ def add_training_options(parser: Parser) -> None:
 
 
 def train(given: TrainingArguments, output: Output) -> int:
+    if given.own.tensorboard and given.settings.runtime == "kubernetes":
+        raise InputError(
+            "TensorBoard cannot follow a run on Kubernetes.",
+            "`fleet attach RUN --tensorboard` collects the run, and shows it as it is then.",
+        )
     with Connections(output) as connections:
         if given.settings.num_envs == quantities.AUTO_ENVS:
             count = choose_num_envs(given, connections, output)
@@ -67,7 +72,9 @@ def requests_of(given: TrainingArguments) -> list[Request]:
     seeds, request = _seeds(given), given.request()
     if not seeds:
         return [request]
-    if any(word.startswith("--seed=") for word in request.arguments):
+    if "seed" in request.player_options or any(
+        it.startswith("--seed=") for it in request.arguments
+    ):
         raise InputError("--seeds and --seed conflict.", "Keep one of the two.")
     if len(seeds) > 1 and given.settings.link_port and len(given.settings.hosts) > 1:
         raise InputError("Several runs cannot share one --link-port.", "Start them one by one.")

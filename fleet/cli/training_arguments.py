@@ -9,6 +9,7 @@ from fleet.checks.findings import refuse_errors
 from fleet.cli.output import Output
 from fleet.cli.parser import Parser
 from fleet.cli.settings_arguments import add_settings, read_settings
+from fleet.errors import InputError
 from fleet.quantities import AUTO_ENVS
 from fleet.releases.options import split_env_args
 from fleet.runs.reading import read_request
@@ -26,19 +27,36 @@ class TrainingArguments:
     for_trainer: list[str]
     env_args: list[str] | None
     output: Output
+    # The user's own trainer, if one was given.
+    command: Sequence[str] = ()
 
     def request(
         self, more: Sequence[str] = (), *, to_run: bool = True, afresh: bool = False
     ) -> Request:
         words = [*self.for_trainer, *more]
         return read_request(
-            self.settings, words, self.env_args, self.output, to_run=to_run, afresh=afresh
+            self.settings,
+            words,
+            self.env_args,
+            self.output,
+            to_run=to_run,
+            afresh=afresh,
+            command=self.command,
         )
 
     def sound_request(self, *, to_run: bool) -> Request:
         request = self.request(to_run=to_run)
         refuse_errors(request.findings)
         return request
+
+
+def parse_either(parser: Parser, words: list[str], output: Output) -> TrainingArguments:
+    """The arguments of `train`; or those of `run`, if a command follows `--`."""
+    before = split_env_args(words)[0]
+    command = words[before.index("--") + 1 :] if "--" in before else []
+    if not command or command[0].endswith((".yaml", ".yml")):
+        return parse_training(parser, words, output)
+    return replace(parse_training(parser, words[: -len(command) - 1], output), command=command)
 
 
 def parse_training(
@@ -64,6 +82,14 @@ def parse_training(
         output.warn(f"{late[0]} comes after --env-args, so it goes to the player, not to Fleet.")
     settings = read_settings(own, own.host, find_file=find_file)
     settings = replace(settings, hosts=()) if own.local else settings
+    if settings.runtime == "kubernetes" and own.host:
+        raise InputError("--host and --runtime kubernetes conflict.", "Keep one of the two.")
+    if settings.runtime == "kubernetes":
+        settings = replace(settings, hosts=())
+    elif own.context or own.namespace or own.registry:
+        raise InputError(
+            "--context, --namespace and --registry are for Kubernetes.", "Add --runtime kubernetes."
+        )
     count, rest = _NUM_ENVS.parse_known_args(for_trainer)
     if str(count.num_envs).lower() == "auto":
         settings, for_trainer = replace(settings, num_envs=AUTO_ENVS), rest

@@ -56,7 +56,9 @@ class Watcher:
             time.sleep(2)
 
     def _catch_up(self) -> None:
-        self.status = self.run.status()
+        known, self.status = self.status.pending, self.run.status()
+        for cause in (it for it in self.status.pending if it not in known):
+            self._output.warn(cause)
         while lines := self._log.lines():
             self._output.note("\n".join(lines))
             if self.status.active:

@@ -6,20 +6,34 @@ The host is not trusted with names: nothing is written outside the folder, and n
 import re
 import shutil
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, Protocol
 
 import zstandard
 
+from fleet.agent.spans import digest_of
 from fleet.errors import HostError
-from fleet.filesets import digest_of
 from fleet.hosts import pieces
-from fleet.hosts.connection import Connection
-from fleet.runs.collecting import PART
+from fleet.reporting import Reporter
+from fleet.runs.collecting import PART, check_target
+from fleet.runs.ownership import give_to_user, make_folder
+from fleet.runs.status import Status
+from fleet.turns import taking_turns
 
 _WINDOWS_FORBIDS = re.compile(
     r'[<>:"|?*\x00-\x1f]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.I
 )
+
+
+class Source(Protocol):
+    """A host, or a pod that has the run's volume."""
+
+    reporter: Reporter
+
+    def call(self, name: str, /, **arguments: Any) -> Any: ...
+
+    def exchange(self, name: str, /, **arguments: Any) -> tuple[Any, bytes]: ...
 
 
 @dataclass(frozen=True)
@@ -48,7 +62,23 @@ def local_path(folder: Path, name: str, *, windows: bool = sys.platform == "win3
     return path
 
 
-def fetch_run(connection: Connection, run_id: str, folder: Path) -> tuple[int, bool]:
+def collect_run(
+    source: Source, status: Status, target: Path, *, is_own_folder: bool
+) -> tuple[Status, int]:
+    """Returns the status of the copy, and how many files were new or changed."""
+    with taking_turns(str(target), source.reporter), source.reporter.step("Collecting"):
+        # A run that mlagents-learn began here has no record until its first collection.
+        if not is_own_folder or Status.read(target).record:
+            check_target(status, target)
+        make_folder(target)
+        copied, whole = fetch_run(source, status.run_id, target)
+        give_to_user(target)
+    if not status.active and not whole:
+        raise HostError("Some files did not match their checksums.", "Collect again.")
+    return replace(status, folder=str(target), host=None), copied
+
+
+def fetch_run(connection: Source, run_id: str, folder: Path) -> tuple[int, bool]:
     """Returns how many files were fetched, and whether the copy now equals the host's listing."""
     listing = connection.call("results.listing", run_id=run_id)
     every = [
@@ -82,7 +112,7 @@ def _is_there(wanted: _Wanted) -> bool:
     return same_size and digest_of(target) == wanted.digest
 
 
-def _resume_from(connection: Connection, run_id: str, wanted: _Wanted) -> int:
+def _resume_from(connection: Source, run_id: str, wanted: _Wanted) -> int:
     """Starts the part file with all that is already here: a cut transfer, or a log's start."""
     wanted.target.parent.mkdir(parents=True, exist_ok=True)
     if wanted.part.is_symlink():
@@ -99,7 +129,7 @@ def _resume_from(connection: Connection, run_id: str, wanted: _Wanted) -> int:
     return 0
 
 
-def _fetch_batch(connection: Connection, run_id: str, batch: list[tuple[_Wanted, int, int]]) -> int:
+def _fetch_batch(connection: Source, run_id: str, batch: list[tuple[_Wanted, int, int]]) -> int:
     asked = [[it.name, offset, length, length == it.size] for it, offset, length in batch]
     answers, payload = connection.exchange("results.pieces_of", run_id=run_id, batch=asked)
     fetched = position = 0

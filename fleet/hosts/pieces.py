@@ -5,7 +5,9 @@ from pathlib import Path
 
 import zstandard
 
-PIECE_BYTES = 4 << 20
+from fleet.agent.spans import PIECE_BYTES as PIECE_BYTES
+from fleet.agent.spans import read_span as read_span
+
 # How far the content of a file may have shifted and still be found in its earlier version.
 _MARGIN = 2 << 20
 _WINDOW_LOG = 24
@@ -15,12 +17,6 @@ def spans(start: int, size: int) -> Iterator[tuple[int, int]]:
     """The offset and length of each piece. There is always one, so that the end is announced."""
     for offset in range(start, max(size, start + 1), PIECE_BYTES):
         yield offset, min(PIECE_BYTES, size - offset)
-
-
-def read_span(path: Path, offset: int, length: int) -> bytes:
-    with path.open("rb") as file:
-        file.seek(offset)
-        return file.read(length)
 
 
 def reference(earlier: Path | None, offset: int) -> bytes:

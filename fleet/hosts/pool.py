@@ -4,6 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
+from contextlib import ExitStack
 from typing import TypeVar
 
 from fleet.hosts.address import Host
@@ -17,6 +18,8 @@ Result = TypeVar("Result")
 class Connections:
     def __init__(self, reporter: Reporter) -> None:
         self.reporter = reporter
+        # For what else must be closed when the command ends.
+        self.closing = ExitStack()
         self._open: dict[Host, Connection] = {}
         self._opening: dict[Host, threading.Lock] = defaultdict(threading.Lock)
 
@@ -26,6 +29,7 @@ class Connections:
     def __exit__(self, *_: object) -> None:
         for host in list(self._open):
             self.drop(host)
+        self.closing.close()
 
     def to(self, host: Host) -> Connection:
         with self._opening[host]:

@@ -14,14 +14,11 @@ from fleet.errors import FleetError, HostError, InputError
 from fleet.hosts.address import Host
 from fleet.hosts.codec import decode
 from fleet.hosts.connection import Connection, ConnectionLost
-from fleet.hosts.fetching import fetch_run
+from fleet.hosts.fetching import collect_run
 from fleet.hosts.pool import Connections
 from fleet.hosts.ssh import end_ssh, start_ssh
-from fleet.runs.collecting import check_target
-from fleet.runs.ownership import give_to_user, make_folder
 from fleet.runs.records import Record, record_of
 from fleet.runs.status import Status
-from fleet.turns import taking_turns
 
 _RECONNECT_SECONDS = 60
 _TENSORBOARD_PORTS = [*range(6006, 6026), 0]
@@ -84,21 +81,13 @@ class RemoteRun:
     def collect(self, results: Path | None = None) -> tuple[Status, int]:
         status = self.status()
         target = (results / self.run_id).resolve() if results else self.folder
-        reporter = self._connection.reporter
-        with taking_turns(str(target), reporter), reporter.step("Collecting"):
-            # A run that mlagents-learn began here has no record until its first collection.
-            if not (self.record and target == self.folder and not Status.read(target).record):
-                check_target(status, target)
-            make_folder(target)
-            copied, whole = fetch_run(self._connection, self.run_id, target)
-            give_to_user(target)
+        record = self.record if target == self.folder else None
+        status, copied = collect_run(self._connection, status, target, is_own_folder=bool(record))
         if not status.active:
-            if not whole:
-                raise HostError("Some files did not match their checksums.", "Collect again.")
             self._release_other_hosts()
-            if (record := self.record) and target == self.folder:
+            if record:
                 replace(record, cleared=True).save()
-        return replace(status, folder=str(target), host=None), copied
+        return status, copied
 
     def brought_home(self, status: Status) -> Status:
         """Collects a run that has ended, if it was started from here."""

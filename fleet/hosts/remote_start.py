@@ -5,8 +5,7 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 
 from fleet.builds.contents import BuildContents
-from fleet.errors import FleetError, HostError, InputError
-from fleet.filesets import File
+from fleet.errors import FleetError, HostError
 from fleet.hosts.address import Host
 from fleet.hosts.codec import decode, encode
 from fleet.hosts.connection import Connection
@@ -14,13 +13,12 @@ from fleet.hosts.link import make_links
 from fleet.hosts.pool import Connections, in_parallel
 from fleet.hosts.remote_run import RemoteRun
 from fleet.hosts.sending import Sent, send_files
-from fleet.runs.collecting import PART
-from fleet.runs.launch import already_running, check_contents, check_not_running
+from fleet.runs.far_runs import check_far_run, is_newer_here, results_so_far
+from fleet.runs.launch import check_not_running
 from fleet.runs.plan import HostFacts, Plan, make_plan
-from fleet.runs.records import Record, record_of
+from fleet.runs.records import Record
 from fleet.runs.request import Request
 from fleet.runs.shares import shares_of, spread
-from fleet.runs.status import Status
 from fleet.runtimes.interface import Prepared
 
 
@@ -36,27 +34,10 @@ class Hosts:
         return self._connections.to(self.hosts[index])
 
     def check(self, request: Request) -> None:
-        """Refuses a run id that is taken, here or on the host."""
-        run, choices = self._run(request), request.choices
+        run = self._run(request)
         if not run.record:
             check_not_running(request, self._connections.reporter)
-        if request.folder.exists() and not choices.resume:
-            check_contents(request)
-        there = run.found()
-        if there and there.active:
-            raise already_running(request)
-        if there and not (choices.resume or choices.force):
-            raise InputError(
-                f"The run {choices.run_id} exists on {run.host.name}.",
-                "Choose another --run-id, continue it with --resume, or start over with --force.",
-            )
-        if self._is_newer_here(request, there) or not there:
-            check_contents(request)
-        elif choices.resume and not self._has_checkpoint(request):
-            raise InputError(
-                f"Cannot resume {choices.run_id}: it has no checkpoint on {run.host.name}.",
-                "Start it over with --force in place of --resume.",
-            )
+        check_far_run(request, run.found, run.host.name, lambda: self._has_checkpoint(request))
 
     def facts(self, request: Request) -> list[HostFacts]:
         if not self._facts:
@@ -95,7 +76,7 @@ class Hosts:
         request = plans[0].request
         run = self._run(request)
         self.check(request)
-        if self._is_newer_here(request, run.found()):
+        if is_newer_here(request, run.found(), run.host.name):
             self._upload_results(request)
         send_files(self.connection(0), "the trainer's inputs", request.inputs.files)
         (_, first), *others = self._linked(plans).items()
@@ -119,34 +100,8 @@ class Hosts:
     def _has_checkpoint(self, request: Request) -> bool:
         return bool(self.connection(0).call("runs.has_checkpoint", **asdict(request.layout)))
 
-    def _is_newer_here(self, request: Request, there: Status | None) -> bool:
-        """Whether the host needs this machine's copy of the run to go on from."""
-        if not request.folder.exists():
-            return False
-        if there is None or not there.launches:
-            return True
-        ours, theirs = Status.read(request.folder).launches, there.launches
-        if ours and ours == theirs[: len(ours)]:
-            return False
-        if theirs == ours[: len(theirs)]:
-            return True
-        raise InputError(
-            f"{request.folder} and the run of that id on {self.hosts[0].name} are different runs.",
-            "Choose another --run-id, move the folder, or remove the host's with `fleet rm`.",
-        )
-
     def _upload_results(self, request: Request) -> None:
-        record = record_of(request.folder)
-        if (record and not record.cleared) or Status.read(request.folder).active:
-            raise InputError(
-                f"{request.folder} is a copy of a run that had not ended.",
-                "Stop the run and collect it, and try again.",
-            )
-        files = {
-            path.relative_to(request.folder).as_posix(): File(path)
-            for path in request.folder.rglob("*")
-            if path.is_file() and not path.name.endswith(PART)
-        }
+        files = results_so_far(request)
         send_files(self.connection(0), "the run's results so far", files)
         self.connection(0).call(
             "results.restore", run_id=request.choices.run_id, files=encode(files)

@@ -23,7 +23,7 @@ WHEEL_OPTIONS = [
 
 
 def trainer_image(base: Base, release: Release, lock: Lock, apt: Sequence[str] = ()) -> Stage:
-    labels = _labels("trainer", release) | {"org.mlagents-fleet.variant": lock.variant}
+    labels = _labels("trainer", release) | {"org.mlagents-fleet.variant": lock.name}
     python = _with_apt(_python(base, lock, "trainer"), "trainer", apt)
     if lock.wheels:
         files, values = {**lock.wheels, **_scripts("verify_trainer.py")}, {"options": WHEEL_OPTIONS}
@@ -84,6 +84,7 @@ def agent_code() -> FileSet:
     return {
         "fleet/__init__.py": File(PACKAGE / "__init__.py"),
         **under("fleet/agent", python_sources(PACKAGE / "agent")),
+        **under("fleet/envs", python_sources(PACKAGE / "envs")),
     }
 
 

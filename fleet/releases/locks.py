@@ -41,12 +41,32 @@ class Lock:
     trainer: Parts | None = None
     # Built from the user's sources, and installed last.
     wheels: FileSet = field(default_factory=dict)
+    # Locked packages for the user's own trainer: `envs` or `rllib`.
+    extra: str | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.variant}+{self.extra}" if self.extra else self.variant
+
+    @property
+    def extra_requirements(self) -> list[str]:
+        return list(_extra(self.extra)["wanted"]) if self.extra else []
 
     def parts(self, role: Role) -> Parts:
         if role == "trainer" and self.trainer:
             return self.trainer
         shared = _files()[self.mlagents, self.variant if role == "trainer" else "cpu"][role]
-        return Parts(shared["conda"], shared["pip"], shared["own"][self.mlagents])
+        parts = Parts(shared["conda"], shared["pip"], shared["own"][self.mlagents])
+        if role == "player" or not self.extra:
+            return parts
+        known = parts.versions
+        more = _extra(self.extra)["packages"][self.mlagents]
+        more = [it for it in more if known.get(it["name"]) != it["version"]]
+        replaced = {it["name"] for it in more}
+        pip, own = (
+            [it for it in part if it["name"] not in replaced] for part in (parts.pip, parts.own)
+        )
+        return Parts(parts.conda, pip, own + more)
 
     def packages(self, role: Role) -> bytes:
         parts = self.parts(role)
@@ -72,6 +92,15 @@ def _files() -> dict[tuple[str, str], Any]:
         for name, content in contents.items()
         for release in content["trainer"]["own"]
     }
+
+
+@cache
+def _extra(name: str) -> Any:
+    return json.loads((shipped("images") / "locks" / "extras" / f"{name}.json").read_bytes())
+
+
+def releases_with(extra: str) -> list[str]:
+    return sorted(_extra(extra)["packages"], key=version_key)
 
 
 def all_locks() -> list[Lock]:

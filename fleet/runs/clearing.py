@@ -4,10 +4,9 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from fleet.agent.job import RESUME
 from fleet.agent.notifier import post_once
 from fleet.agent.publishing import finish_publishing
-from fleet.agent.run_folder import RunFolder, append_json, now, read_json, write_json
+from fleet.agent.run_folder import RunFolder, read_json, write_json
 from fleet.agent.scratch import remove_tree
 from fleet.diagnosis.diagnose import diagnose
 from fleet.diagnosis.sources import sources_of_run
@@ -28,14 +27,20 @@ def clear(record: Record, runtime: Runtime, state: str, cause: str) -> None:
         with suppress(OSError):
             finish_publishing(folder)
             if status.active:
-                _write_ends(status, state, cause)
-            _add_diagnosis(folder)
-        with suppress(OSError, InputError):  # `fleet report` would say what is wrong.
-            write_report(Status.read(folder.path))
+                folder.write_ends(state, cause)
+        conclude(folder)
         post_once(record.secrets, folder)  # If the notifier has not.
     give_to_user(folder.path, run=folder.path)
     remove_tree(record.workspace)
     replace(record, cleared=True).save()
+
+
+def conclude(folder: RunFolder) -> None:
+    """Adds the diagnosis and the report to a run that has ended."""
+    with suppress(OSError):
+        _add_diagnosis(folder)
+    with suppress(OSError, InputError):  # `fleet report` would say what is wrong.
+        write_report(Status.read(folder.path))
 
 
 def _add_diagnosis(folder: RunFolder) -> None:
@@ -45,12 +50,3 @@ def _add_diagnosis(folder: RunFolder) -> None:
         for line in [*found["evidence"], *found["harmless"]]:  # The folder may be collected.
             line["file"] = Path(line["file"]).relative_to(folder.path).as_posix()
         write_json(folder.record, record | {"diagnosis": found})
-
-
-def _write_ends(status: Status, state: str, cause: str) -> None:
-    folder, time = RunFolder(Path(status.folder)), now()
-    ending = {"state": state, "ended": time, "cause": cause, "fix": RESUME}
-    write_json(folder.record, status.record | ending)
-    event = {"time": time, "kind": f"run_{state}", "env": None, "attempt": None, "cause": cause}
-    append_json(folder.events, event)
-    folder.close_open_attempts()

@@ -1,11 +1,12 @@
 """Chooses a run's torch build and its cards. No I/O."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from fleet.checks.findings import Finding, warning
 from fleet.errors import HostError, InputError
 from fleet.releases.gpus import Card, objection, objections
-from fleet.releases.locks import Lock, find_lock
+from fleet.releases.locks import Lock, find_lock, releases_with
 from fleet.runs.request import Request
 
 _NO_GPU_FIX = "Check `nvidia-smi`; `fleet provision` installs the driver and Docker's toolkit."
@@ -36,11 +37,29 @@ def choose_lock(
     request: Request, cards: Sequence[Card], warnings: list[Finding]
 ) -> tuple[Lock, list[int]]:
     """Returns the lock, and the cards that the trainer gets."""
-    release, variant, device = (
-        request.release,
-        request.settings.variant,
-        request.choices.device or "",
-    )
+    lock, gpus = _choose_torch(request, cards, warnings)
+    return replace(lock, extra=_extra(request)), gpus
+
+
+def _extra(request: Request) -> str | None:
+    trainer, is_own = request.release.trainer, bool(request.command)
+    if request.settings.variant == "rllib" and trainer not in releases_with("rllib"):
+        raise InputError(
+            f"There is no rllib lock for mlagents {trainer}.",
+            f"Add --release {releases_with('rllib')[-1]}.",
+        )
+    if request.settings.variant == "rllib":
+        return "rllib"
+    if not is_own or trainer not in releases_with("envs"):
+        return None
+    return "rllib" if request.wishes.requirement("ray") else "envs"
+
+
+def _choose_torch(
+    request: Request, cards: Sequence[Card], warnings: list[Finding]
+) -> tuple[Lock, list[int]]:
+    release, device = request.release, request.choices.device or ""
+    variant = "auto" if request.settings.variant == "rllib" else request.settings.variant
     if variant == "cpu" and device.startswith("cuda"):
         raise InputError("--variant cpu cannot train on a CUDA device.", "Drop one of the two.")
     lock = find_lock(release, "cpu" if variant == "auto" else variant)

@@ -26,7 +26,7 @@ def find_folder(run_id: str, results: Path, *, only_there: bool) -> Path:
         raise InputError(f"{run_id} is a group of runs.", f"Name one of: {', '.join(members)}.")
     raise InputError(
         f"There is no run called {run_id}.",
-        "`fleet status` lists the runs. For one started from another machine, add --host.",
+        "`fleet status` lists the runs. For one started elsewhere, add --host or --namespace.",
     )
 
 

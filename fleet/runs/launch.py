@@ -33,9 +33,9 @@ def check_run_folder(request: Request, reporter: Reporter) -> None:
 
 def check_not_running(request: Request, reporter: Reporter) -> None:
     record = record_of(request.folder)
-    if record and record.hosts and not record.cleared:
+    if record and record.elsewhere and not record.cleared:
         raise InputError(
-            f"The run {record.run_id} is on {record.hosts[0]['name']}, and has not been collected.",
+            f"The run {record.run_id} is on {record.elsewhere}, and has not been collected.",
             "Collect it first, with `fleet stop` or `fleet collect`; or choose another --run-id.",
         )
     if Run(request.folder, reporter).status().active:
@@ -140,9 +140,9 @@ def check_contents(request: Request) -> None:
             "Check --run-id and --results-dir, or leave out --resume.",
         )
     elif not layout.checkpoints(layout.behaviors_folder(folder)):
+        trainer = "your own trainer" if layout.is_own else f"mlagents {request.release.trainer}"
         raise InputError(
-            f"Cannot resume {choices.run_id}: it has no checkpoint of mlagents "
-            f"{request.release.trainer}.",
+            f"Cannot resume {choices.run_id}: it has no checkpoint of {trainer}.",
             "Start it over with --force in place of --resume.",
         )
 

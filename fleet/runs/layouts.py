@@ -1,8 +1,10 @@
 """Where each generation of mlagents-learn keeps a run."""
 
+import glob
 from dataclasses import dataclass
 from pathlib import Path
 
+from fleet.agent.job import WORK_FOLDER
 from fleet.quantities import version_key
 
 
@@ -12,6 +14,8 @@ class Layout:
     # 0.16 has `models/RUN` and `summaries` where later releases have `results/RUN`.
     before_results: bool
     tensorflow: bool
+    # Under `fleet run`, where only the trainer knows its checkpoints.
+    is_own: bool = False
 
     @classmethod
     def of(cls, run_id: str, mlagents: str) -> "Layout":
@@ -27,6 +31,15 @@ class Layout:
     def behaviors_folder(self, run_folder: Path) -> Path:
         return run_folder / "models" / self.run_id if self.before_results else run_folder
 
+    @property
+    def checkpoint_pattern(self) -> str:
+        """From the run folder."""
+        return f"models/{glob.escape(self.run_id)}/" * self.before_results + self._checkpoint
+
+    @property
+    def _checkpoint(self) -> str:
+        return WORK_FOLDER if self.is_own else "*/checkpoint" + ("" if self.tensorflow else ".pt")
+
     def checkpoints(self, behaviors_folder: Path) -> list[Path]:
         """For each behaviour that was saved, the file that a resumed run starts from."""
-        return sorted(behaviors_folder.glob("*/checkpoint" + ("" if self.tensorflow else ".pt")))
+        return sorted(behaviors_folder.glob(self._checkpoint))

@@ -72,7 +72,8 @@ class Plan:
 
     def thread_arguments(self) -> list[str]:
         """For wardens: each player's share of a host with many cores."""
-        cpus, limit = self.host.cpus or 1, self.settings.env_cpus
+        limit = self.settings.env_cpus
+        cpus = self.host.cpus or (math.inf if limit else 1)
         share = math.ceil(limit or cpus / max(1, len(self.share.envs)))
         if share >= cpus or (cpus < _MANY_CPUS and not limit):
             return []
@@ -128,6 +129,10 @@ class Plan:
             notifies=settings.notify is not None,
             game_files_bytes=settings.keep_files,
             cores_per_signature=settings.keep_cores,
+            command=request.command,
+            player_options=request.player_options,
+            ray_nodes=settings.ray_nodes,
+            in_cluster=self.host.runtime == "kubernetes",
             about={"plan": self._summary(), "images": images, "host": asdict(self.host)},
         )
 
@@ -138,6 +143,8 @@ class Plan:
             "release": request.release.name,
             "python_package": self.lock.mlagents,
             "variant": self.lock.variant,
+            "extra": self.lock.extra,
+            "command": request.command,
             "runtime": self.host.runtime,
             "graphics": self.graphics,
             "gpus": self.trainer_gpus,
@@ -175,6 +182,11 @@ def _given(value: int | None, default: int) -> int:
 
 
 def _check_limits(settings: Settings, host: HostFacts, warnings: list[Finding]) -> None:
+    if settings.ray_nodes > 1 and host.runtime != "kubernetes":
+        raise InputError(
+            "--ray-nodes needs --runtime kubernetes.",
+            "To join a Ray cluster of your own, see --trainer-network in docs/own-trainer.md.",
+        )
     limits = [name for name in _CONTAINER_LIMITS if getattr(settings, name)]
     if host.runtime == "process":
         if settings.apt:

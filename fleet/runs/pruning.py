@@ -24,7 +24,7 @@ def prune(unused_days: float, reporter: Reporter) -> Pruned:
     pruned = Pruned()
     spared: set[str] = set()
     for record in all_records():
-        if record.hosts:
+        if record.elsewhere:
             continue
         # A run whose runtime cannot be asked counts as live.
         with suppress(FleetError):

@@ -17,6 +17,7 @@ from fleet.checks.config_file import ConfigFile
 from fleet.checks.findings import Finding, Refusal, noting_errors, warning
 from fleet.checks.host import threaded_with_cuda
 from fleet.checks.pairing import check_api, check_pairing
+from fleet.checks.rllib import check_rllib, is_experiment
 from fleet.checks.training import check_behavior_names, check_config, is_threaded
 from fleet.errors import InputError
 from fleet.images.download_settings import without_passwords
@@ -28,6 +29,7 @@ from fleet.reporting import Reporter
 from fleet.runs.choices import Choices, choose, from_config
 from fleet.runs.inputs import Inputs, without_init_paths
 from fleet.runs.layouts import Layout
+from fleet.runs.own_trainer import code_files, code_folder, player_options, with_requirements
 from fleet.runs.request import Request
 from fleet.settings import ABOUT, Settings, flag
 from fleet.software.wishes import Wishes
@@ -48,6 +50,7 @@ def read_request(
     *,
     to_run: bool = True,
     afresh: bool = False,
+    command: Sequence[str] = (),
 ) -> Request:
     """`words` are the arguments for mlagents-learn, up to `--env-args`.
 
@@ -57,6 +60,9 @@ def read_request(
     """
     findings: list[Finding] = []
     with noting_errors(findings):
+        if command:
+            settings = with_requirements(settings)
+            player_options(options.glance(words))
         glanced = _as_arguments(settings) | options.glance(words)
         config, build = ConfigFile(), None
         with noting_errors(findings):
@@ -68,10 +74,14 @@ def read_request(
                 build = _read_build(settings, known, reporter, findings)
         is_blind = options.CONFIG in glanced and not config.values
         wishes = _wishes(settings, reporter)
+        _check_for_ray(settings, wishes, config, command, findings)
         release = _release(settings, wishes, build, config, findings)
         if release and not is_blind and (build or not known.get("env_path")):
             given = _as_arguments(settings) | options.parse(words, release.trainer, _FLEET_FLAGS)
             given |= {} if env_args is None else {"env_args": env_args}
+            if command:
+                request = _request(settings, given, config, release, wishes, build, findings)
+                return _with_command(request, given, command)
             if to_run and release.trainer.startswith("0.16.") and options.CONFIG not in given:
                 raise InputError(
                     f"mlagents {release.trainer} needs a trainer config.",
@@ -83,6 +93,40 @@ def read_request(
                 config = replace(config, values=without_init_paths(values, ()))
             return _request(settings, given, config, release, wishes, build, findings)
     raise Refusal(findings)
+
+
+def _check_for_ray(
+    settings: Settings,
+    wishes: Wishes,
+    config: ConfigFile,
+    command: Sequence[str],
+    findings: list[Finding],
+) -> None:
+    named = [code_folder(settings) / word.rpartition("=")[2] for word in command]
+    findings += check_rllib([config.path, *named], wishes, allowed=settings.allow_mismatch)
+    if is_experiment(config.values):
+        raise InputError(
+            f"{config.path} is a config of RLlib's, which mlagents-learn cannot read.",
+            "Start your own trainer: fleet run --variant rllib --env BUILD -- python train.py.",
+        )
+    has_ray = settings.variant == "rllib" or wishes.requirement("ray")
+    if settings.ray_nodes > 1 and not (command and has_ray):
+        raise InputError(
+            "--ray-nodes is for a trainer that uses Ray.", "Use fleet run --variant rllib."
+        )
+
+
+def _with_command(request: Request, given: dict[str, Any], command: Sequence[str]) -> Request:
+    build = [Path(given["env_path"]), request.executable.parent] if request.executable else []
+    ours = [_results(request.choices.results_dir), cache_dir(), state_dir()]
+    return replace(
+        request,
+        layout=Layout(request.choices.run_id, False, False, is_own=True),
+        arguments=[],
+        inputs=Inputs(code_files(request.settings, command, [*build, *ours])),
+        command=list(command),
+        player_options=player_options(given),
+    )
 
 
 def _as_arguments(settings: Settings) -> dict[str, Any]:

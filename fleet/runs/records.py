@@ -28,6 +28,13 @@ class Record:
     has_trainer: bool = True
     # For a run on other machines: the trainer's host, and then the rest.
     hosts: list[dict[str, Any]] = field(default_factory=list)
+    # For a run on Kubernetes: its kubeconfig, context and namespace.
+    cluster: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def elsewhere(self) -> str | None:
+        """Where the run is, unless it is on this machine."""
+        return "Kubernetes" if self.cluster else self.hosts[0]["name"] if self.hosts else None
 
     @property
     def home(self) -> Path:

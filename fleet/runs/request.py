@@ -1,7 +1,8 @@
 """Everything that the user gave, once it has been read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from fleet.builds.contents import BuildContents
 from fleet.builds.facts import BuildFacts
@@ -32,3 +33,6 @@ class Request:
     # The line of the config that asks for a trainer's thread, if one does.
     threaded_at: str | None
     findings: list[Finding]
+    # The user's own trainer, in place of mlagents-learn, and the arguments that are for players.
+    command: list[str] = field(default_factory=list)
+    player_options: dict[str, Any] = field(default_factory=dict)

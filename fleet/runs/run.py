@@ -38,7 +38,7 @@ class Run:
     def status(self) -> Status:
         """Also clears away what a run that has ended leaves in its runtime."""
         record = self.record
-        is_ours = record and not record.cleared and not record.hosts
+        is_ours = record and not record.cleared and not record.elsewhere
         if record and is_ours and (self._runtime.is_alive(record) or self._revive_or_clear()):
             return self._while_alive(record)
         status = Status.read(self.folder)

@@ -1,11 +1,11 @@
 """The state of a run, as its folder tells it."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from fleet.agent.job import ACTIVE_STATES, EXIT_CODES
-from fleet.agent.run_folder import FORMAT, RunFolder, read_json
+from fleet.agent.run_folder import FORMAT, RunFolder
 from fleet.errors import InputError
 from fleet.runs.pace import Limit, limit_of
 
@@ -20,26 +20,27 @@ class Status:
     cores: list[str] = field(default_factory=list)
     # None when the folder is on this machine.
     host: str | None = None
+    # Why pods of the run cannot start.
+    pending: list[str] = field(default_factory=list)
 
     @classmethod
     def read(cls, path: Path) -> "Status":
-        folder = RunFolder(path)
-        record, progress = read_json(folder.record), read_json(folder.progress)
-        if record.get("format", FORMAT) != FORMAT:
+        return cls.of(str(path), RunFolder(path).overview())
+
+    @classmethod
+    def of(cls, folder: str, overview: dict[str, Any]) -> "Status":
+        status = cls(folder, **overview)
+        if status.record.get("format", FORMAT) != FORMAT:
             raise InputError(
-                f"The run in {path} was made by a newer Fleet.", "Upgrade mlagents-fleet."
+                f"The run in {folder} was made by a newer Fleet.", "Upgrade mlagents-fleet."
             )
-        models, cores = (
-            [found.relative_to(path).as_posix() for found in paths]
-            for paths in (folder.models(), sorted(folder.own.glob("envs/*/*/core.zst")))
-        )
-        is_current = progress.get("launch") == record.get("launch")
-        return cls(str(path), record, progress if is_current else {}, models, cores)
+        is_current = status.progress.get("launch") == status.record.get("launch")
+        return status if is_current else replace(status, progress={})
 
     @property
     def launches(self) -> list[str]:
         """Oldest first. A copy of a run is behind it if its launches are the start of these."""
-        every = [*self.record.get("earlier", []), self.record] if self.record else []
+        every = [*self.record.get("earlier", []), self.record] if "launch" in self.record else []
         return [f"{it.get('launch')} {it.get('started')}" for it in every]
 
     def path_of(self, name: str) -> str:
@@ -100,6 +101,7 @@ class Status:
             "limit": self.limit and asdict(self.limit),
             "envs": self.envs,
             "spares": self.progress.get("spares", 0) if self.active else 0,
+            "pending": self.pending,
             "crashes": self.crashes,
             "models": [self.path_of(name) for name in self.models],
             "cores": [self.path_of(name) for name in self.cores],

@@ -36,8 +36,8 @@ def choose_runtime(wanted: str, reporter: Reporter) -> Runtime:
 
 
 def runtime_named(name: str, reporter: Reporter) -> Runtime:
-    """For a run that exists."""
+    """For a run that exists. The images of one on Kubernetes were built here."""
     try:
-        return RUNTIMES[name](reporter)
+        return RUNTIMES["docker" if name == "kubernetes" else name](reporter)
     except Unusable as problem:
         raise HostError(f"Cannot reach the run: {problem.reason}.", problem.fix) from None

@@ -23,8 +23,9 @@ def unknown_host(owner: str) -> HostFacts:
     return HostFacts("docker", "unknown", None, None, cards=[], xvfb=True, owner=owner)
 
 
-def check_target(out: Path) -> None:
-    if out.is_file() or (out.is_dir() and any(out.iterdir()) and not (out / _MARK).is_file()):
+def check_target(out: Path, mark: str = _MARK) -> None:
+    """It must be empty, or have been rendered before."""
+    if out.is_file() or (out.is_dir() and any(out.iterdir()) and not (out / mark).is_file()):
         raise InputError(f"{out} exists and is not empty.", "Give --out a new or empty folder.")
 
 

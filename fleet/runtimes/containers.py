@@ -41,7 +41,7 @@ class Container:
     cpus: float | None
     memory: int | None
     stop_seconds: int
-    network: Literal["none", "bridge", "host"] = "none"
+    network: str = "none"
     gpus: list[str] = field(default_factory=list)
     gpu_uses: tuple[str, ...] = ("gpu", "compute", "utility")
     # Its weight against other containers when CPUs are short.
@@ -82,6 +82,7 @@ def trainer_container(plan: Plan, image: str, link: str, inputs: str, folder: st
         cpus=plan.settings.trainer_cpus,
         memory=plan.settings.trainer_memory,
         stop_seconds=SAVE_SECONDS,
+        network=plan.settings.trainer_network,
         gpus=list(map(str, plan.trainer_gpus)),
         # Every environment waits for the trainer, so it weighs as much as all of them.
         cpu_shares=1024 * min(max(1, len(plan.share.envs)), 256),

@@ -53,7 +53,7 @@ def _requirement(text: str) -> str:
         wanted = None
     if wanted is None or wanted.url:
         raise InputError(
-            f"--pip cannot be {without_login(text)[:80]!r}.",
+            f"{without_login(text)[:80]!r} is not a package that Fleet can add.",
             "Give a requirement such as wandb==0.17, a ./folder, a wheel, or git+URL@REF.",
         )
     if canonicalize_name(wanted.name) in ML_AGENTS:

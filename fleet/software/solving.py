@@ -20,6 +20,8 @@ from fleet.software.wishes import Wishes
 # mlagents or Fleet imports them, though no release declares them all.
 _UNDECLARED = {"onnx", "setuptools", "six", "tensorflow", "torch", "zstandard"}
 _OLDEST_PYTHON = (3, 7)
+# mlagents-envs pins one from before Gymnasium, which only its own wrapper imports.
+NEWER_PETTINGZOO = "pettingzoo>=1.24"
 
 
 class Solver:
@@ -85,6 +87,7 @@ class Solver:
         shipped, wheels = self._shipped.versions, self._wishes.wheels.values()
         wanted = [
             *self._wishes.requirements,
+            *self._lock.extra_requirements,
             *(Path(str(wheel.source)).as_uri() for wheel in wheels),
             *([] if "mlagents" in self._built else [f"mlagents=={self._lock.mlagents}"]),
             *sorted(_UNDECLARED & {*shipped, *self._pins.keys() & {"onnx"}}),
@@ -94,6 +97,10 @@ class Solver:
         beyond = {"torch", "numpy"} - self._asked if self._lock.is_beyond_bounds else set()
         bounds = {name: f"=={shipped[name]}" for name in beyond} | bounds
         forced = set(beyond)
+        zoo = list(filter(None, [self._wishes.requirement("pettingzoo")]))
+        if self._lock.extra:
+            zoo = zoo or [NEWER_PETTINGZOO]
+            bounds.pop("pettingzoo", None)
         while True:
             try:
                 return solve_pip(
@@ -107,7 +114,7 @@ class Solver:
                             if it.partition("<")[0] not in self._asked
                         ),
                     ],
-                    overrides=[name + bounds[name] for name in forced & set(bounds)],
+                    overrides=[*zoo, *(name + bounds[name] for name in forced & set(bounds))],
                     preferred=system.versions | shipped,
                     without={"torch"} & set(system.versions),
                 )
@@ -121,7 +128,7 @@ class Solver:
         if not blamed:
             raise InputError(
                 f"The trainer's packages cannot be had together. {problem[:900]}",
-                "Check the names and versions given to --pip, or loosen them.",
+                "Check the names and versions in --pip or the requirements, or loosen them.",
             )
         if set(blamed) - forced:
             forced.update(blamed)

@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import parse_qs
 
@@ -15,14 +14,13 @@ from fleet.filesets import File, FileSet, fingerprint, write_folder
 from fleet.locations import cache_dir
 from fleet.reporting import Reporter
 from fleet.software.freezes import split_ref
+from fleet.software.project_files import project_files
 from fleet.software.pypi import Unsolvable, build_wheel
 from fleet.turns import taking_turns
 
 ML_AGENTS_FOLDERS = ["ml-agents", "ml-agents-envs"]
 ML_AGENTS_REPOSITORY = "https://github.com/Unity-Technologies/ml-agents"
-MOST_FILES, MOST_BYTES = 10_000, 200 << 20
 _GIT_SECONDS = 900
-_NOT_SOURCE = re.compile(r"\..*|__pycache__|build|dist|results|.*\.egg-info")
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 
 
@@ -65,7 +63,7 @@ def ml_agents_wheels(given: str, reporter: Reporter) -> FileSet:
 def _built(project: Path, reporter: Reporter) -> FileSet:
     if not any((project / it).is_file() for it in ("setup.py", "pyproject.toml")):
         raise InputError(f"There is no setup.py or pyproject.toml in {project}.", "Check the path.")
-    files = dict(_source_files(project))
+    files = dict(project_files(project, "Build its wheel yourself, and give --pip that."))
     folder = cache_dir() / "software" / f"wheel-{fingerprint(files)}"
     with taking_turns(folder.name, reporter):
         if not any(folder.glob("*.whl")):
@@ -86,24 +84,6 @@ def _built(project: Path, reporter: Reporter) -> FileSet:
             "Build a wheel for the trainer's Python on Linux, and give --pip that.",
         )
     return wheels
-
-
-def _source_files(project: Path) -> Iterator[tuple[str, File]]:
-    count = size = 0
-    for parent, folders, names in os.walk(project):
-        folders[:] = [
-            it
-            for it in folders
-            if not _NOT_SOURCE.fullmatch(it) and not Path(parent, it, "pyvenv.cfg").exists()
-        ]
-        for path in filter(Path.is_file, (Path(parent, name) for name in names)):
-            count, size = count + 1, size + path.stat().st_size
-            if count > MOST_FILES or size > MOST_BYTES:
-                raise InputError(
-                    f"{project} is past the limit: {MOST_FILES:,} files, {MOST_BYTES >> 20} MiB.",
-                    "Build its wheel yourself, and give --pip that.",
-                )
-            yield path.relative_to(project).as_posix(), File(path)
 
 
 def _checkout(url: str, ref: str | None, folders: list[str], reporter: Reporter) -> Path:

@@ -1,5 +1,6 @@
 """What the user wants of the trainer's software, beyond a release's lock."""
 
+import re
 from dataclasses import dataclass, field
 
 from fleet.filesets import FileSet
@@ -20,6 +21,12 @@ class Wishes:
     wheels: FileSet = field(default_factory=dict)
     # What could not be had as it was, each with what is used instead.
     unmatched: list[str] = field(default_factory=list)
+
+    def requirement(self, name: str) -> str | None:
+        """What is asked of that package, such as `ray[rllib]<2`."""
+        return next(
+            (it for it in self.requirements if re.match(rf"{name}(?![\w.-])", it, re.I)), None
+        )
 
     @property
     def change_packages(self) -> bool:

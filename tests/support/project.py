@@ -89,6 +89,11 @@ class Project:
     def train(self, run_id, *words, player="", **options):
         return self.fleet(*self.train_words(run_id, *words, player=player), **options)
 
+    def run_words(self, run_id, code, command, *words, player=""):
+        """For `fleet run`. `code` is a folder of the repository."""
+        own = [it for it in self.train_words(run_id, *words, player=player) if it != "trainer.yaml"]
+        return ["run", "--code", REPOSITORY / code, *own[1:], "--", *command.split()]
+
     def start(self, *words, **options):
         process = subprocess.Popen(
             [*FLEET, *map(str, words)], cwd=self.path, env=self.variables, **options

@@ -13,6 +13,7 @@ def fleet(project, monkeypatch, capsys):
     monkeypatch.setenv("FLEET_STATE_DIR", str(project.state))
     monkeypatch.setenv("FLEET_CACHE_DIR", str(project.state / "cache"))
     monkeypatch.setenv("DOCKER_HOST", f"unix://{project.state}/absent.sock")
+    monkeypatch.setenv("KUBECONFIG", str(project.state / "kubeconfig"))
     monkeypatch.setattr("fleet.runtimes.cache.Cache.python", lambda *_: pytest.fail("it built"))
 
     def run(*words):

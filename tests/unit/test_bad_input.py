@@ -7,6 +7,8 @@ import pytest
 from fleet.cli.main import VERBS, main
 
 TRAIN = ["train", "trainer.yaml", "--env", "build"]
+RUN = ["run", "--env", "build"]
+CLUSTER = [*TRAIN, "--runtime", "kubernetes", "--registry", "registry.example.com/team"]
 
 
 @pytest.fixture(autouse=True)
@@ -43,14 +45,14 @@ def everything(folder):
         ([*TRAIN, "--release", "3.0.0"], "Unknown release", "--release unity:3.0.0"),
         ([*TRAIN, "--variant", "cuda121"], "no cuda121 lock", "--variant cpu"),
         ([*TRAIN, "--apt", "a; b"], "--apt cannot be", "one package"),
-        ([*TRAIN, "--pip=--index-url=x"], "--pip cannot be", "requirement"),
+        ([*TRAIN, "--pip=--index-url=x"], "is not a package", "requirement"),
         ([*TRAIN, "--pip", "./build"], "no setup.py", "Check the path"),
         ([*TRAIN, "--mlagents-source", "./build"], "has no ml-agents", "checkout"),
         ([*TRAIN, "--from", "absent.json"], "no snapshot at", "Check the path"),
         (["releases", "--verify", "99"], "Unknown release", "fleet releases"),
         (["capture", "--python", "absent"], "Cannot ask absent", "--python"),
         ([*TRAIN, "--runtime", "docker"], "no Docker engine is running", "--runtime process"),
-        ([*TRAIN, "--runtime", "podman"], "--runtime cannot be", "auto, docker or process"),
+        ([*TRAIN, "--runtime", "podman"], "--runtime cannot be", "process or kubernetes"),
         ([*TRAIN, "--spares", "-1"], "--spares cannot be", "from 0 to 1024"),
         ([*TRAIN, "--checkpoint-every", "0"], "--checkpoint-every cannot be", "above zero"),
         ([*TRAIN, "--notify", "ftp://a/secret"], "--notify cannot be what was given", "https"),
@@ -83,6 +85,23 @@ def everything(folder):
         ([*TRAIN, "--seeds", "1,2", "--seed", "3"], "conflict", "one of the two"),
         ([*TRAIN, "--gpus", "first"], "--gpus cannot be", "nvidia-smi"),
         (["push", *TRAIN[1:]], "no host to push to", "--host"),
+        (RUN, "end the line with your trainer", "--help"),
+        ([*RUN, "--", "python", "absent.py"], "not among the code", "--code"),
+        ([*RUN, "--code", "absent", "--", "true"], "no folder at", "--code"),
+        ([*RUN, "--requirements", "absent", "--", "true"], "no list of requirements", "path"),
+        ([*RUN, "trainer.yaml", "--", "true"], "is for mlagents-learn", "after its name"),
+        ([*RUN, "--inference", "--", "true"], "is for mlagents-learn", "after its name"),
+        ([*RUN, "--num-envs", "auto", "--", "true"], "your trainer's costs", "a number"),
+        ([*RUN, "--ray-nodes", "2", "--", "true"], "uses Ray", "--variant rllib"),
+        ([*RUN, "--run-id=taken", "--resume", "--", "true"], "your own trainer", "--force"),
+        ([*RUN, "--variant=rllib", "--release", "0.30.0", "--", "true"], "no rllib lock", "1.1.0"),
+        ([*TRAIN, "--registry", "example.com"], "are for Kubernetes", "--runtime kubernetes"),
+        ([*CLUSTER, "--registry", "https://me:secret@a"], "cannot be what was given", "path"),
+        ([*CLUSTER, "--namespace", "../a"], "--namespace cannot be", "small letters"),
+        ([*CLUSTER, "--host", "a"], "conflict", "one of the two"),
+        ([*CLUSTER, "--tensorboard"], "cannot follow", "fleet attach"),
+        ([*CLUSTER, "--num-envs", "auto"], "the cluster's cores", "a number"),
+        (["status", "a", "--namespace", "b"], "Cannot use the kubeconfig", "KUBECONFIG"),
         (["provision"], "name a host", "--help"),
         (["trian"], "Unknown command", "fleet train"),
         *[

@@ -10,6 +10,8 @@ from fleet.cli.main import VERBS
 from fleet.locations import PACKAGE
 
 IN_EVERY_IMAGE = {"grpc", "mlagents", "mlagents_envs", "numpy", "zstandard"}
+# Imported only where the trainer has asked for it.
+IN_SOME_IMAGES = {"ray"}
 
 
 @pytest.mark.parametrize("folder", ["agent", "sample/player"])
@@ -19,7 +21,7 @@ def test_container_code_is_python_3_7_and_imports_nothing_of_the_laptops(folder)
         modules = [it.module for it in nodes if isinstance(it, ast.ImportFrom) and not it.level]
         modules += [name.name for it in nodes if isinstance(it, ast.Import) for name in it.names]
         outside = {it.split(".")[0] for it in modules if not it.startswith("fleet.agent")}
-        assert outside <= {*sys.stdlib_module_names, *IN_EVERY_IMAGE}, path
+        assert outside <= {*sys.stdlib_module_names, *IN_EVERY_IMAGE, *IN_SOME_IMAGES}, path
 
 
 def test_verbs_load_none_of_the_linux_only_agent():
@@ -29,5 +31,6 @@ def test_verbs_load_none_of_the_linux_only_agent():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert {it for it in loaded.stdout.split() if ".capture" not in it} == {
-        f"fleet.agent.{it}" for it in ("job", "notifier", "publishing", "run_folder", "scratch")
+        f"fleet.agent.{it}"
+        for it in ("job", "notifier", "publishing", "run_folder", "scratch", "spans")
     }

@@ -10,6 +10,7 @@ import asyncio
 import signal
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from fleet.agent.job import START_AGAIN, Job
@@ -31,6 +32,8 @@ def main() -> int:
         signal.signal(number, lambda received, _: signals.append(received))
     allow_many_files()
     job = Job.load(given.inputs)
+    with suppress(OSError):  # A cluster's volume starts empty.
+        given.run.mkdir(exist_ok=True)
     try:
         journal = Journal(RunFolder(given.run), job)
     except Refusal as refusal:

@@ -9,6 +9,7 @@ from typing import Any
 
 from fleet.agent import wire
 from fleet.agent.supervisor.attempt import Shared
+from fleet.agent.supervisor.claims import Claims
 from fleet.agent.supervisor.journal import Failure
 from fleet.agent.supervisor.slot import Slot
 from fleet.agent.supervisor.wardens import Warden, tell
@@ -26,6 +27,7 @@ class Pool:
         self._wardens = [Warden(number) for number in range(run.job.num_envs + run.job.spares)]
         self.slots = [Slot(env, self._wardens[env], run) for env in range(run.job.num_envs)]
         self.training: dict[str, Any] = run.journal.training_so_far()
+        self._claims = Claims(run, self.slots, self.training.get("behaviors", []))
         # When a container of the run was last told by its engine to stop.
         self.signalled_at = float("-inf")
         self.worker_died_at: float | None = None
@@ -107,6 +109,7 @@ class Pool:
 
     async def serve_trainer(self, reader: asyncio.StreamReader, peer: asyncio.StreamWriter) -> None:
         """For the trainer's main process, which reports progress, and for each of its workers."""
+        is_own = bool(self._run.job.command)
         if self._run.stopping:
             tell(peer, "stop")
         try:
@@ -116,13 +119,20 @@ class Pool:
                     break
                 self._hear_trainer(message, peer)
         except ConnectionError:
-            if any(slot.worker is peer for slot in self.slots):
+            # The user's own trainer looks after its workers, as Ray does.
+            if not is_own and any(slot.worker is peer for slot in self.slots):
                 self.worker_died_at = self.worker_died_at or time.monotonic()
+        if is_own:
+            self._claims.release(peer)
         peer.close()
 
     def _hear_trainer(self, message: wire.Message, peer: asyncio.StreamWriter) -> None:
         if message["kind"] == "progress":
             self.training = message["training"]
+        elif message["kind"] == "claim":
+            self._claims.claim(peer)
+        elif message["kind"] == "tally":
+            self._claims.note(message)
         elif message["kind"] == "event":
             self._run.journal.event(message["name"], **message["facts"])
         elif message["kind"] == "pictures" and self._may_be_blind:
@@ -154,14 +164,23 @@ class Pool:
     def _go_without(self, slot: Slot) -> None:
         """A trainer takes no step until every worker has been greeted, so one is lent to it."""
         is_needed = self._greeting and slot.env not in self._going_without
-        if is_needed and any(other.state == "running" for other in self.slots):
+        if self._run.job.command:  # Its calls block, so it is told only when hope is gone.
+            if time.monotonic() - slot.warden.heard > self._patience:
+                slot.request = None
+                tell(slot.worker, "go_without")
+        elif is_needed and any(other.state == "running" for other in self.slots):
             self._going_without.add(slot.env)
             tell(slot.worker, "go_without", self._greeting)
             if not slot.warden.ever_came:
                 self._note_warden("warden_missing", slot.warden)
 
+    @property
+    def _patience(self) -> float:
+        return max(self._run.job.host_timeout or 0, wire.LEASE_SECONDS * 2)
+
     def tick(self) -> None:
         time_now = time.monotonic()
+        self.training = self._claims.news(last=self._run.stopping) or self.training
         for warden in self._wardens:
             if warden.peer is not None:
                 self._last_company = time_now
@@ -179,11 +198,11 @@ class Pool:
             "Look for what removed, stopped or cut them off, such as a low --env-memory. "
             "Then continue with --resume."
         )
-        if not self._run.any_player_ran and not any(it.ever_came for it in self._wardens):
+        is_first = not self._run.any_player_ran and not any(it.ever_came for it in self._wardens)
+        if is_first and not job.in_cluster:
             patience, cause = max(job.start_timeout, wire.LEASE_SECONDS), "No warden came within"
         else:
-            patience = max(job.host_timeout or 0, wire.LEASE_SECONDS * 2)
-            cause = "No environment has had a warden for"
+            patience, cause = self._patience, "No environment has had a warden for"
         return Failure(f"{cause} {patience:g} s.", fix) if alone_for > patience else None
 
     def forgive_silence(self) -> None:
@@ -193,12 +212,15 @@ class Pool:
             warden.heard = time.monotonic()
 
     def stop_workers(self) -> None:
+        """The user's own trainer keeps the players that it has, to end its work with."""
         for slot in self.slots:
-            tell(slot.worker, "stop")
+            if not (self._run.job.command and slot.state == "running"):
+                tell(slot.worker, "stop")
 
     async def finish(self, *, for_good: bool) -> None:
         """Waits for the last evidence. Wardens that are not sent away wait for a new supervisor."""
         self._over = for_good
+        self.training = self._claims.news(last=True) or self.training
         for warden in self._wardens if for_good else []:
             tell(warden.peer, "finish")
         deadline = time.monotonic() + _LEAVING_SECONDS

@@ -19,7 +19,7 @@ from fleet.agent.supervisor.journal import Failure, Journal
 from fleet.agent.supervisor.pool import Pool
 from fleet.agent.supervisor.restarts import back_off
 from fleet.agent.supervisor.store import Store
-from fleet.agent.supervisor.trainer_process import TrainerProcess, lay_out_work
+from fleet.agent.supervisor.trainer_process import TrainerProcess, as_trainers_code, lay_out_work
 from fleet.agent.supervisor.wording import trainer_accident, trainer_failure
 
 _TICK_SECONDS = 0.1
@@ -95,6 +95,8 @@ class Supervisor:
             finally:
                 code = trainer.kill()
             await asyncio.sleep(_TICK_SECONDS)  # For its last reports.
+            if run.job.command:
+                code = as_trainers_code(code, trainer.last_lines, stopping=run.stopping)
             if code == 0:
                 return "finished"
             if run.failure:
@@ -105,7 +107,9 @@ class Supervisor:
             out_of_memory = trainer.out_of_memory
             accident = trainer_accident(code, trainer.last_lines, out_of_memory, lost_worker)
             if accident is None or run.stopping:
-                run.failure = trainer_failure(code, trainer.last_lines, out_of_memory)
+                run.failure = trainer_failure(
+                    trainer.code or code, trainer.last_lines, out_of_memory
+                )
                 return "failed"
 
     async def _may_restart(self, accident: str, out_of_memory: bool) -> bool:
@@ -135,7 +139,7 @@ class Supervisor:
             if (self._signals or run.failure) and not run.stopping:
                 run.stopping, self._stopped_at = True, time_now
                 run.journal.set_state("stopping", suspended=self._signals[:1] == [signal.SIGTERM])
-                trainer.interrupt()
+                trainer.interrupt(whole_group=bool(run.job.command))
                 pool.stop_workers()
             if run.stopping and time_now > self._stopped_at + SAVE_SECONDS:
                 cause = f"The trainer did not save within {SAVE_SECONDS} s, and was killed."
@@ -170,6 +174,8 @@ class Supervisor:
         """`docker stop` and a shutdown send the same signal, but a shutdown sends it to all."""
         if set(self._signals) != {signal.SIGTERM}:
             return False
+        if self._run.job.in_cluster:
+            return True
         await asyncio.sleep(self._stopped_at + _SHUTDOWN_SECONDS - time.monotonic())
         return self._pool.signalled_at > self._stopped_at - _SHUTDOWN_SECONDS
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -12,13 +13,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from fleet.agent import cgroups, processes
-from fleet.agent.job import Job, TrainerStart
+from fleet.agent.job import EXIT_CODES, Job, TrainerStart
 from fleet.agent.run_folder import RunFolder
 
 # Past this size, trainer.log gets only the last lines of each trainer.
 LARGEST_LOG = 256 << 20
 _LAST_LINES = 200
 _LONGEST_LINE = 1 << 16
+_INTERRUPTION = re.compile(r"KeyboardInterrupt|\S*UnityCommunicatorStoppedException")
 
 
 def lay_out_work(work: Path, job: Job, inputs: Path, folder: RunFolder) -> None:
@@ -28,6 +30,15 @@ def lay_out_work(work: Path, job: Job, inputs: Path, folder: RunFolder) -> None:
         (folder.path / target).mkdir(parents=True, exist_ok=True)
         (work / name).parent.mkdir(parents=True, exist_ok=True)
         (work / name).symlink_to(folder.path / target)
+
+
+def as_trainers_code(code: int, last_lines: list[str], *, stopping: bool) -> int:
+    """What Fleet's own trainer would have exited with, where the user's command gave `code`."""
+    if not stopping:
+        return EXIT_CODES["failed"] if code == EXIT_CODES["stopped"] else code
+    was_interrupted = any(_INTERRUPTION.match(line) for line in last_lines[-1:])
+    is_orderly = was_interrupted or code in (0, -signal.SIGINT, 128 + signal.SIGINT)
+    return EXIT_CODES["stopped"] if is_orderly else code
 
 
 class TrainerProcess:
@@ -63,9 +74,10 @@ class TrainerProcess:
         lines = (line.decode(errors="replace").rstrip() for line in list(self._last))
         return [line for line in lines if line]
 
-    def interrupt(self) -> None:
-        """SIGINT makes it save. SIGTERM would not."""
-        self._process.send_signal(signal.SIGINT)
+    def interrupt(self, *, whole_group: bool) -> None:
+        """SIGINT makes it save. SIGTERM would not. A shell would not pass it on."""
+        with suppress(OSError):
+            (os.killpg if whole_group else os.kill)(self._process.pid, signal.SIGINT)
 
     def kill(self) -> int:
         """Takes the whole group, since forked workers outlive their parent."""

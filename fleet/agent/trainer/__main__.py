@@ -18,6 +18,11 @@ def main() -> int:
     signal.signal(signal.SIGINT, lambda *_: interrupted.set())
     job = Job.load(Path("inputs"))
 
+    if job.command:
+        from fleet.agent.trainer.command import run_command
+
+        return run_command(job, TrainerStart.load(Path()), interrupted)
+
     # The lock keeps the module there, so the user has nothing to do about it.
     warnings.filterwarnings("ignore", "pkg_resources is deprecated")
     # Importing takes seconds, and a stop may come meanwhile.

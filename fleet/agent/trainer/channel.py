@@ -31,11 +31,11 @@ class GoWithout(Exception):
 
 class Channel:
     def __init__(
-        self, supervisor: str, link: Path, request: wire.Message, trainers_requests: int
+        self, supervisor: socket.socket, link: Path, request: wire.Message, trainers_requests: int
     ) -> None:
         """`trainers_requests` is the descriptor on which the trainer asks for this worker."""
         self._trainers_requests = trainers_requests
-        self._supervisor = wire.connect(supervisor)
+        self._supervisor = supervisor
         self._request = request
         self._address = link / f"worker-{request['env']}.sock"
         with suppress(FileNotFoundError):
@@ -58,6 +58,9 @@ class Channel:
 
     def note_pictures(self) -> None:
         self._tell_supervisor(wire.encode("pictures"))
+
+    def note_tally(self, steps: dict[str, int], rewards: list[tuple[str, float]]) -> None:
+        self._tell_supervisor(wire.encode("tally", steps=steps, rewards=rewards))
 
     def send(self, content: bytes) -> None:
         assert self._warden

@@ -106,7 +106,7 @@ class LinkCommunicator:
                 self._order(UnityInputProto())
             else:
                 break
-        if self._late_at is None and _has_pictures(output):
+        if self._heard == _START_UP_MESSAGES and _has_pictures(output):
             self._channel.note_pictures()
         self._player_awaits_order, self._late_at = True, 0.0
         if self._reset_due:  # The trainer has left these episodes behind.

@@ -1,4 +1,4 @@
-"""A `UnityEnvironment` whose player runs elsewhere, under a warden."""
+"""`UnityEnvironment`s whose players run elsewhere, under wardens."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 
 from mlagents_envs import environment
 
-from fleet.agent import processes
+from fleet.agent import processes, wire
 from fleet.agent.job import Job, TrainerStart
 from fleet.agent.trainer.channel import Channel
 from fleet.agent.trainer.communicator import LinkCommunicator
@@ -17,7 +17,29 @@ from fleet.agent.trainer.pace import Pace
 from fleet.agent.trainer.seeds import player_seed
 
 
-class LinkedEnvironment(environment.UnityEnvironment):  # type: ignore[misc]
+class LaunchlessEnvironment(environment.UnityEnvironment):  # type: ignore[misc]
+    """Starts no player. A subclass gives the communicator that reaches one."""
+
+    def __init__(self, **options: Any) -> None:
+        if hasattr(environment, "env_utils"):  # From 0.17, launching is a plain function.
+            environment.env_utils.launch_executable = lambda *_: None
+        super().__init__(**options)
+
+    # The rest is for 0.16.
+    def get_communicator(self, *arguments: Any) -> Any:
+        return self._get_communicator(*arguments)
+
+    def executable_launcher(self, *_: object) -> None:
+        pass
+
+    @staticmethod
+    def validate_environment_path(path: str) -> str:
+        return path
+
+
+class LinkedEnvironment(LaunchlessEnvironment):
+    """For mlagents-learn's workers."""
+
     _job: Job
     _start: TrainerStart
     _pace: Pace
@@ -27,8 +49,6 @@ class LinkedEnvironment(environment.UnityEnvironment):  # type: ignore[misc]
     @classmethod
     def connect_through(cls, job: Job, start: TrainerStart, pace: Pace) -> None:
         cls._job, cls._start, cls._pace = job, start, pace
-        if hasattr(environment, "env_utils"):  # From 0.17, launching is a plain function.
-            environment.env_utils.launch_executable = lambda *_: None
 
     def __init__(self, **options: Any) -> None:
         processes.signal_when_parent_dies(signal.SIGKILL)
@@ -42,20 +62,10 @@ class LinkedEnvironment(environment.UnityEnvironment):  # type: ignore[misc]
     def _get_communicator(self, worker_id: int, base_port: int, _timeout: int) -> LinkCommunicator:
         request = {"env": worker_id, "port": base_port + worker_id, **self._launch}
         start = self._start
-        channel = Channel(start.supervisor, Path(start.link), request, self.requests)
+        channel = Channel(wire.connect(start.supervisor), Path(start.link), request, self.requests)
         before = start.earlier_players[worker_id]
         return LinkCommunicator(
             channel,
             lambda stock, count: player_seed(self._job, worker_id, stock, before + count),
             partial(self._pace.note_step, worker_id),
         )
-
-    # The rest is for 0.16.
-    get_communicator = _get_communicator
-
-    def executable_launcher(self, *_: object) -> None:
-        pass
-
-    @staticmethod
-    def validate_environment_path(path: str) -> str:
-        return path

@@ -2,36 +2,23 @@
 
 from __future__ import annotations
 
-import math
 import time
-from collections import defaultdict, deque
 from contextlib import suppress
 from typing import Any
 
 from fleet.agent import wire
+from fleet.agent.scores import Scores
 from fleet.agent.trainer.pace import Pace
 
 _REPORT_SECONDS = 0.5
-_EPISODES = 50
-# Long enough to span a policy update, during which no step is counted.
-_REPORTS_IN_RATE = 60
 
 
-class Progress:
+class Progress(Scores):
     def __init__(self, supervisor: str, pace: Pace) -> None:
+        super().__init__()
         self._pace = pace
         self._supervisor = wire.connect(supervisor)
         self._due = 0.0
-        self._first_rewards: dict[str, list[float]] = defaultdict(list)
-        self._rewards: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=_EPISODES))
-        self._marks: dict[str, deque[tuple[float, int]]] = defaultdict(
-            lambda: deque(maxlen=_REPORTS_IN_RATE)
-        )
-
-    def note_reward(self, category: str, reward: float) -> None:
-        self._rewards[category].append(float(reward))
-        if len(self._first_rewards[category]) < _EPISODES:
-            self._first_rewards[category].append(float(reward))
 
     def report(self, trainers: dict[str, Any], *, last: bool = False) -> None:
         if trainers and (last or time.monotonic() >= self._due):
@@ -48,23 +35,5 @@ class Progress:
 
     def _describe(self, name: str, trainer: Any) -> dict[str, Any]:
         step, goal = int(trainer.get_step), int(trainer.get_max_steps)
-        marks = self._marks[name]
-        marks.append((time.monotonic(), step))
-        seconds, steps = marks[-1][0] - marks[0][0], step - marks[0][1]
-        rate = steps / seconds if steps > 0 else None
-        category = trainer.stats_reporter.category
-        return {
-            "name": name,
-            "step": step,
-            "max_steps": goal,
-            "steps_per_second": rate and round(rate, 1),
-            "eta_seconds": rate and round(max(0, goal - step) / rate),
-            "reward": _mean(list(self._rewards[category])),
-            "first_reward": _mean(self._first_rewards[category]),
-            "elo": _mean([trainer.current_elo] if hasattr(trainer, "current_elo") else []),
-        }
-
-
-def _mean(values: list[float]) -> float | None:
-    mean = sum(values) / len(values) if values else math.nan
-    return round(mean, 4) if math.isfinite(mean) else None
+        elo = getattr(trainer, "current_elo", None)
+        return self.describe(name, trainer.stats_reporter.category, step, goal, elo)

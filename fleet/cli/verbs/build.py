@@ -2,13 +2,13 @@ from fleet.cli.checking import findings_of
 from fleet.cli.output import Output, aligned, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.places import accept, place_for
-from fleet.cli.training_arguments import parse_training
+from fleet.cli.training_arguments import parse_either
 from fleet.hosts.pool import Connections
 
 
 def main(parser: Parser, words: list[str]) -> int:
     output = Output()
-    given = parse_training(parser, words, output)
+    given = parse_either(parser, words, output)
     request = given.sound_request(to_run=False)
     with Connections(output) as connections:
         place = place_for(given.settings, connections)

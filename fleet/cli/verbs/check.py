@@ -7,7 +7,7 @@ from fleet.cli.output import Output, plain, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.places import announce, place_for
 from fleet.cli.training import add_training_options, requests_of
-from fleet.cli.training_arguments import parse_training
+from fleet.cli.training_arguments import parse_either
 from fleet.errors import ExitCode
 from fleet.hosts.pool import Connections
 from fleet.runs.plan import Plan
@@ -16,7 +16,7 @@ from fleet.runs.plan import Plan
 def main(parser: Parser, words: list[str]) -> int:
     output = Output()
     add_training_options(parser)
-    given, plans = parse_training(parser, words, output), list[Plan]()
+    given, plans = parse_either(parser, words, output), list[Plan]()
     try:
         request = requests_of(given)[0]
     except Refusal as refusal:

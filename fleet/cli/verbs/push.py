@@ -4,7 +4,7 @@ from fleet.cli.checking import findings_of
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.places import accept
-from fleet.cli.training_arguments import parse_training
+from fleet.cli.training_arguments import parse_either
 from fleet.errors import HostError, InputError
 from fleet.hosts.image_pushing import push_images
 from fleet.hosts.pool import Connections
@@ -15,7 +15,7 @@ from fleet.runs.plan import Plan
 def main(parser: Parser, words: list[str]) -> int:
     output = Output()
     parser.add_argument("--images", action="store_true", help="build here, for an offline host")
-    given = parse_training(parser, words, output)
+    given = parse_either(parser, words, output)
     if not given.settings.hosts:
         raise InputError("There is no host to push to.", "Add --host, or hosts in fleet.yaml.")
     request = given.sound_request(to_run=False)

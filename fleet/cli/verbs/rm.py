@@ -1,9 +1,10 @@
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.run_arguments import AnyRun, Runs, add_run_arguments
+from fleet.cluster.api import KubeconfigError
 from fleet.errors import HostError, InputError
 from fleet.hosts.pool import Connections
-from fleet.hosts.remote_run import RemoteRun
+from fleet.runs.run import Run
 
 
 def main(parser: Parser, words: list[str]) -> int:
@@ -16,7 +17,7 @@ def main(parser: Parser, words: list[str]) -> int:
         runs = Runs(given, connections)
         named = {run_id: runs.named(run_id, on_its_host=True) for run_id in given.run_id}
         for run_id, run in {} if given.force else named.items():
-            status = run.found() if isinstance(run, RemoteRun) else run.status()
+            status = run.status() if isinstance(run, Run) else run.found()
             if status and status.active:
                 fix = "Stop it first, or add --force."
                 raise InputError(f"The run {run_id} is still running.", fix)
@@ -30,9 +31,9 @@ def main(parser: Parser, words: list[str]) -> int:
 def _remove(run: AnyRun, force: bool) -> str:
     try:
         return run.remove(force=force)
-    except HostError as error:
-        # A rented host may be gone for good.
-        if not (force and isinstance(run, RemoteRun) and run.record):
+    except (HostError, KubeconfigError) as error:
+        # A rented host, or a cluster, may be gone for good.
+        if not force or isinstance(run, Run) or not run.record:
             raise
         run.forget()
         return f"It is only forgotten here, and may remain there. {error.cause}"

@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from fleet.cli.describing import cause_lines, outcome_lines, place_of, progress_lines
+from fleet.cli.describing import cause_lines, outcome_lines, place_of, progress_lines, steps_of
 from fleet.cli.output import Output, aligned, plain, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.run_arguments import AnyRun, Runs, add_run_arguments
@@ -22,7 +22,7 @@ def main(parser: Parser, words: list[str]) -> int:
             there = decode(list[Status], connections.to(runs.host).call("runs.every_status"))
             statuses = [replace(status, host=runs.host.name) for status in there]
         else:
-            statuses = [_status_or_unknown(run, output) for run in runs.known_here()]
+            statuses = [_status_or_unknown(run, output) for run in runs.listed()]
     if given.json:
         print_json([status.as_json() for status in statuses])
     elif statuses:
@@ -51,6 +51,6 @@ def _status_or_unknown(run: AnyRun, output: Output) -> Status:
 
 
 def _row(status: Status) -> list[str | None]:
-    steps = ", ".join(f"{it['step']:,}/{it['max_steps']:,}" for it in status.behaviors)
+    steps = ", ".join(map(steps_of, status.behaviors))
     started = str(status.record.get("started", ""))[:16].replace("T", " ")
     return [status.run_id, status.state, steps or None, started or None, place_of(status)]

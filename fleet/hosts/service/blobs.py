@@ -4,8 +4,8 @@ import os
 from contextlib import suppress
 from typing import Any
 
+from fleet.agent.spans import digest_of
 from fleet.errors import HostError
-from fleet.filesets import digest_of
 from fleet.hosts import pieces
 from fleet.hosts.service.session import Session
 

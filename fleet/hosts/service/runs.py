@@ -6,10 +6,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from fleet.agent.results import Results
 from fleet.agent.scratch import remove_tree
 from fleet.errors import InputError
 from fleet.hosts.codec import encode
-from fleet.hosts.service.results import is_collected
 from fleet.hosts.service.session import Session
 from fleet.runs import pruning
 from fleet.runs.finding import all_folders
@@ -23,8 +23,8 @@ def status(session: Session, run_id: str) -> Any:
     return encode(found) if found.active or session.folder(run_id).exists() else None
 
 
-def has_checkpoint(session: Session, run_id: str, before_results: bool, tensorflow: bool) -> bool:
-    layout = Layout(run_id, before_results, tensorflow)
+def has_checkpoint(session: Session, run_id: str, **traits: bool) -> bool:
+    layout = Layout(run_id, **traits)
     return bool(layout.checkpoints(layout.behaviors_folder(session.folder(run_id))))
 
 
@@ -72,7 +72,7 @@ def remove(session: Session, run_id: str, force: bool) -> None:
     folder = session.folder(run_id)
     if any(folder in it.parents for it in all_folders(session.results, only_there=True)):
         raise InputError(f"{run_id} is a group of runs.", "Remove each by its own id.")
-    if not force and not is_collected(session, run_id):
+    if not force and not Results(folder).is_collected():
         raise InputError(
             f"The run {run_id} has results that were not collected.",
             "Run `fleet collect` first, or add --force to delete them.",

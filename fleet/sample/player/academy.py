@@ -48,10 +48,11 @@ class Academy:
     def first_order(self) -> Any:
         return self._call(UnityMessageProto()).rl_input
 
-    def report(self, reports: Iterable[Report]) -> Any:
+    def report(self, reports: Iterable[Report], replies: bytes) -> Any:
         """Sends one step, hands out the actions that come back, and returns the whole order."""
         message = UnityMessageProto()
         output = message.unity_output
+        output.rl_output.side_channel = replies
         for behavior, agents in self._deciding.items():
             output.rl_output.agentInfos.get_or_create(behavior)
             agents.clear()

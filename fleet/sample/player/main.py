@@ -100,7 +100,8 @@ def _play(
         if faults.spoils_rewards:
             reports = (report._replace(reward=float("nan")) for report in reports)
         began = time.time()
-        order = academy.report(reports)
+        replies, channels.replies = channels.replies, b""
+        order = academy.report(reports, replies)
         if options.log_waits is not None and time.time() - began > options.log_waits:
             log(f"Waited {time.time() - began:.3f} s from {began:.3f}")
 

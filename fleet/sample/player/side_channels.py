@@ -1,4 +1,4 @@
-"""Reads the engine settings and environment parameters that the trainer sends."""
+"""Reads what the trainer sends on its side channels."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ from .log import Log
 
 _ENGINE = uuid.UUID("e951342c-4f7e-11ea-b238-784f4387d1f7")
 _PARAMETERS = uuid.UUID("534c891e-810f-11ea-a9d0-822485860400")
+# Stands for a game's own channel: it sends each message back.
+_ECHO = uuid.UUID("f1ee7000-0000-4000-8000-00000000ec40")
 _ENGINE_SETTINGS = [
     ("screen", "<ii"),
     ("quality level", "<i"),
@@ -26,6 +28,7 @@ class SideChannels:
     def __init__(self, log: Log) -> None:
         self._log = log
         self._parameters: dict[str, Callable[[], float]] = {}
+        self.replies = b""
 
     def parameter(self, name: str, default: float) -> float:
         return self._parameters[name]() if name in self._parameters else default
@@ -33,8 +36,11 @@ class SideChannels:
     def read(self, data: bytes) -> None:
         while data:
             channel, (length,) = uuid.UUID(bytes_le=data[:16]), struct.unpack_from("<i", data, 16)
-            payload, data = data[20 : 20 + length], data[20 + length :]
-            if channel == _ENGINE:
+            record, data = data[: 20 + length], data[20 + length :]
+            payload = record[20:]
+            if channel == _ECHO:
+                self.replies += record
+            elif channel == _ENGINE:
                 name, layout = _ENGINE_SETTINGS[payload[0]]
                 values = " x ".join(f"{value:g}" for value in struct.unpack(layout, payload[4:]))
                 self._log(f"Engine setting {name} = {values}")

@@ -1,0 +1,50 @@
+"""Each behaviour's rewards and speed, as progress.json has them."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import defaultdict, deque
+from collections.abc import Collection
+from typing import Any
+
+_EPISODES = 50
+# Long enough to span a policy update, during which no step is counted.
+_REPORTS_IN_RATE = 60
+
+
+class Scores:
+    def __init__(self) -> None:
+        self._first_rewards: dict[str, list[float]] = defaultdict(list)
+        self._rewards: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=_EPISODES))
+        self._marks: dict[str, deque[tuple[float, int]]] = defaultdict(
+            lambda: deque(maxlen=_REPORTS_IN_RATE)
+        )
+
+    def note_reward(self, category: str, reward: float) -> None:
+        self._rewards[category].append(float(reward))
+        if len(self._first_rewards[category]) < _EPISODES:
+            self._first_rewards[category].append(float(reward))
+
+    def describe(
+        self, name: str, category: str, step: int, goal: int | None, elo: float | None = None
+    ) -> dict[str, Any]:
+        marks = self._marks[name]
+        marks.append((time.monotonic(), step))
+        seconds, steps = marks[-1][0] - marks[0][0], step - marks[0][1]
+        rate = steps / seconds if steps > 0 else None
+        return {
+            "name": name,
+            "step": step,
+            "max_steps": goal,
+            "steps_per_second": rate and round(rate, 1),
+            "eta_seconds": None if goal is None else rate and round(max(0, goal - step) / rate),
+            "reward": _mean(self._rewards[category]),
+            "first_reward": _mean(self._first_rewards[category]),
+            "elo": _mean([] if elo is None else [elo]),
+        }
+
+
+def _mean(values: Collection[float]) -> float | None:
+    mean = sum(values) / len(values) if values else math.nan
+    return round(mean, 4) if math.isfinite(mean) else None

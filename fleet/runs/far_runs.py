@@ -1,0 +1,69 @@
+"""Compares a run's folder here with its copy on a host or in a cluster, before a start."""
+
+from collections.abc import Callable
+
+from fleet.errors import InputError
+from fleet.filesets import File
+from fleet.runs.collecting import PART
+from fleet.runs.launch import already_running, check_contents
+from fleet.runs.records import record_of
+from fleet.runs.request import Request
+from fleet.runs.status import Status
+
+
+def check_far_run(
+    request: Request,
+    find: Callable[[], Status | None],
+    place: str,
+    has_checkpoint: Callable[[], bool],
+) -> None:
+    """Refuses a run id that is taken, here or there."""
+    choices = request.choices
+    if request.folder.exists() and not choices.resume:
+        check_contents(request)
+    there = find()
+    if there and there.active:
+        raise already_running(request)
+    if there and not (choices.resume or choices.force):
+        raise InputError(
+            f"The run {choices.run_id} exists on {place}.",
+            "Choose another --run-id, continue it with --resume, or start over with --force.",
+        )
+    if is_newer_here(request, there, place) or not there:
+        check_contents(request)
+    elif choices.resume and not has_checkpoint():
+        raise InputError(
+            f"Cannot resume {choices.run_id}: it has no checkpoint on {place}.",
+            "Start it over with --force in place of --resume.",
+        )
+
+
+def is_newer_here(request: Request, there: Status | None, place: str) -> bool:
+    """Whether that place needs this machine's copy of the run to go on from."""
+    if not request.folder.exists():
+        return False
+    if there is None or not there.launches:
+        return True
+    ours, theirs = Status.read(request.folder).launches, there.launches
+    if ours and ours == theirs[: len(ours)]:
+        return False
+    if theirs == ours[: len(theirs)]:
+        return True
+    raise InputError(
+        f"{request.folder} and the run of that id on {place} are different runs.",
+        "Choose another --run-id, move the folder, or remove the other with `fleet rm`.",
+    )
+
+
+def results_so_far(request: Request) -> dict[str, File]:
+    record = record_of(request.folder)
+    if (record and not record.cleared) or Status.read(request.folder).active:
+        raise InputError(
+            f"{request.folder} is a copy of a run that had not ended.",
+            "Stop the run and collect it, and try again.",
+        )
+    return {
+        path.relative_to(request.folder).as_posix(): File(path)
+        for path in request.folder.rglob("*")
+        if path.is_file() and not path.name.endswith(PART)
+    }

@@ -1,0 +1,22 @@
+"""Steps one environment until it is stopped, and keeps notes in its own folder."""
+
+from pathlib import Path
+
+from fleet import envs
+
+
+def note(text):
+    with Path("notes.txt").open("a") as notes:
+        print(text, file=notes)
+
+
+note(f"started, resuming {envs.resuming()}")
+env = envs.connect(on_new_player=lambda: note("new player"))
+try:
+    while True:
+        env.step()
+        deciding, ending = env.get_steps(next(iter(env.behavior_specs)))
+        if not len(deciding):
+            note(f"{sum(ending.interrupted)} interrupted")
+finally:
+    note("saved")
