@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import goodput
+import many_wardens
 import reading
 import rebuild
 import recovery
@@ -32,6 +33,7 @@ BENCHMARKS = {
     "auto": sweep.sweep,
     "reading": reading.reading,
     "recovery": recovery.recovery,
+    "wardens": many_wardens.many_wardens,
     "steps_two_hosts": throughput.two_hosts,
     "rebuild": rebuild.rebuild,
 }
