@@ -6,12 +6,10 @@ with neither sudo nor Docker.
 """
 
 import argparse
-import hashlib
 import json
 import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,21 +17,12 @@ from pathlib import Path
 from docker import DockerClient
 from docker.models.containers import Container
 from docker.types import Mount
+from lab_cluster import LabCluster
+from lab_parts import CAPABILITIES, HERE, LABEL, UNCONFINED, lab_id, lab_image, remove_containers
 
-from fleet.cli.output import Output
-from fleet.filesets import File, fingerprint, write_tar
-from fleet.images import ledger
-from fleet.images.builder import ImageBuilder
-from fleet.images.download_settings import ca_bundle, proxy_arguments
+from fleet.filesets import File
+from fleet.images.download_settings import ca_bundle
 from fleet.runtimes.engine import connect
-from fleet.turns import taking_turns
-
-HERE = Path(__file__).resolve().parent
-LABEL = "org.mlagents-fleet.lab"
-# What a nested engine needs. `--privileged` would also expose the machine's devices and settings.
-CAPABILITIES = [
-    *("SYS_ADMIN", "NET_ADMIN", "SYS_PTRACE", "SYS_NICE", "DAC_READ_SEARCH", "IPC_LOCK"),
-]
 
 
 @dataclass(frozen=True)
@@ -55,12 +44,12 @@ class Lab:
         self.folder = folder.resolve()
         self.ssh_config = self.folder / "ssh_config"
         self._engine = engine
-        self._id = hashlib.sha256(bytes(self.folder)).hexdigest()[:8]
+        self._id = lab_id(self.folder)
 
     def up(self, kinds: list[str]) -> None:
         images = {kind: self._image(KINDS[kind]) for kind in kinds}
         self.down()
-        self.folder.mkdir(parents=True)
+        self.folder.mkdir(parents=True, exist_ok=True)
         _make_key(self.folder / "key")
         entries, known = [], []
         for number, kind in enumerate(kinds, 1):
@@ -77,44 +66,25 @@ class Lab:
             self._await(f"lab{number}", "true" if kind == "bare" else "docker version")
 
     def down(self) -> None:
-        for host in self._engine.containers.list(
-            all=True, filters={"label": f"{LABEL}={self._id}"}
-        ):
-            host.remove(force=True, v=True)
-        if (self.folder / "key.pub").exists():
-            shutil.rmtree(self.folder)
+        remove_containers(self._engine, self._id)
+        for own in self.folder.glob("lab*/boot.sh"):
+            shutil.rmtree(own.parent)
+        for name in ("key", "key.pub", "known_hosts", "ssh_config"):
+            (self.folder / name).unlink(missing_ok=True)
 
     def container(self, name: str) -> Container:
         return self._engine.containers.get(f"fleet-lab-{self._id}-{name}")
 
     def _image(self, kind: Kind) -> str:
-        output = Output()
-        builder = ImageBuilder(self._engine, output)
-        base, files = builder.base(), {"Dockerfile": File(HERE / "labhost/Dockerfile")}
-        tag = f"mlagents-fleet/lab:{fingerprint(files, base.id, kind.suite, kind.packages)}"
-        arguments = {"BASE": base.tag, "SUITE": kind.suite, "PACKAGES": kind.packages}
-        with taking_turns(tag, output), tempfile.TemporaryFile() as context:
-            if not builder.image_id(tag):
-                write_tar(files, context)
-                context.seek(0)
-                with output.step(f"Building a Debian {kind.suite} host"):
-                    self._engine.images.build(
-                        fileobj=context,
-                        custom_context=True,
-                        tag=tag,
-                        buildargs=arguments | proxy_arguments(),
-                        network_mode="host",
-                        forcerm=True,
-                    )
-        ledger.note_built(tag)
-        return tag
+        title, dockerfile = f"a Debian {kind.suite} host", File(HERE / "labhost/Dockerfile")
+        return lab_image(self._engine, title, dockerfile, SUITE=kind.suite, PACKAGES=kind.packages)
 
     def _start(self, name: str, kind: Kind, image: str) -> str:
         own = self.folder / name
         own.mkdir()
         own.chmod(0o755)
         _make_key(own / "host_key")
-        for source in (self.folder / "key.pub", HERE / "labhost/boot.sh"):
+        for source in (self.folder / "key.pub", *HERE.glob("labhost/*.sh")):
             shutil.copy(source, own)
         if bundle := ca_bundle():
             shutil.copy(bundle, own / "ca.pem")
@@ -131,7 +101,7 @@ class Lab:
             hostname=name,
             labels={LABEL: self._id},
             cap_add=CAPABILITIES,
-            security_opt=["seccomp=unconfined", "apparmor=unconfined"],
+            security_opt=UNCONFINED,
             mounts=[Mount("/lab", str(own), "bind", True), *(Mount(it, None) for it in volumes)],
             init=True,
             detach=True,
@@ -166,13 +136,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/lab", description=__doc__)
     verbs = parser.add_subparsers(dest="verb", required=True)
     verbs.add_parser("down")
+    verbs.add_parser("kubernetes", help="a cluster of two nodes, and a registry")
     up = verbs.add_parser("up")
     up.add_argument("count", type=int, choices=range(1, 17), metavar="N")
     up.add_argument("--kind", action="append", choices=KINDS, default=[], help="of the next host")
     given = parser.parse_args()
     lab = Lab(HERE.parent / ".lab", connect()[0])
+    cluster = LabCluster(lab.folder, connect()[0])
     if given.verb == "down":
         lab.down()
+        cluster.down()
+    elif given.verb == "kubernetes":
+        cluster.up()
+        print(
+            f"Use KUBECONFIG={cluster.kubeconfig} and --registry {cluster.registry}",
+            file=sys.stderr,
+        )
     else:
         lab.up((given.kind + ["docker"] * given.count)[: given.count])
         print(f"Use --ssh-config {lab.ssh_config}", file=sys.stderr)
