@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -13,6 +15,14 @@ from contextlib import suppress
 from fleet.agent.job import RAY_PORT, START_AGAIN
 
 _RETURN_SECONDS = 300
+
+
+def configure_ray() -> None:
+    """Ray would size its store by the memory, and put one that /dev/shm cannot hold in /tmp."""
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    with suppress(OSError):
+        room = int(shutil.disk_usage("/dev/shm").free * 0.8)
+        os.environ.setdefault("RAY_DEFAULT_OBJECT_STORE_MAX_MEMORY_BYTES", str(room))
 
 
 def _head_answers(head: str, patience: float) -> bool:
@@ -30,6 +40,7 @@ def main() -> None:
     parser.add_argument("--patience", type=float, required=True, help="for its first start")
     given = parser.parse_args()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(START_AGAIN))
+    configure_ray()
     patience = given.patience
     while _head_answers(given.head, patience):
         subprocess.run(["ray", "start", "--block", f"--address={given.head}:{RAY_PORT}"])

@@ -1,6 +1,7 @@
 """Renders a plan as Kubernetes objects, for `fleet train` and `fleet render` alike."""
 
 import base64
+import secrets
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,7 @@ from fleet.cluster import names, parts
 from fleet.cluster.api import Manifest
 from fleet.cluster.names import labels_of, name_of
 from fleet.cluster.parts import RUN_FOLDER, VOLUME, container, manifest
-from fleet.filesets import FileSet, under
+from fleet.filesets import File, FileSet, under
 from fleet.hosts.link import new_identity
 from fleet.images.recipes import BUILD_FOLDER, PLAYER_UID
 from fleet.runs.notices import notice_files
@@ -54,6 +55,8 @@ class Manifests:
             **under("env-keys", Link("", PORT, envs_key + envs, trainer).key_files),
             **under("notice", notice_files(notify, launch) if notify else {}),
         }
+        if self._settings.ray_nodes > 1:
+            self._secrets["ray/token"] = File(secrets.token_hex(32).encode())
         self._keys = {name: f"file-{number}" for number, name in enumerate(sorted(self._secrets))}
 
     def volume(self) -> Manifest:
@@ -79,7 +82,7 @@ class Manifests:
         places = ["--run", RUN_FOLDER, "--link", _LINK["link"]]
         command = [*_module("supervisor"), "--inputs", INPUTS, *places]
         mounts = {**_LINK, **_SCRATCH, "results": VOLUME}
-        containers = [self._with_inputs(container("trainer", image, command, mounts, needs))]
+        containers = [self._for_learning(container("trainer", image, command, mounts, needs))]
         if settings.notify:
             command = [*_module("notifier"), *places, "--secrets", "/fleet/secrets"]
             mounts = {**_LINK, "results": VOLUME, "notice": "/fleet/secrets"}
@@ -145,11 +148,11 @@ class Manifests:
         command = [*_module("ray_node"), "--head", name_of(self._run_id, "link")]
         command += ["--patience", str(settings.host_timeout)]
         needs = parts.resources(settings.trainer_cpus, settings.trainer_memory, _TRAINER_NEEDS)
-        node = self._with_inputs(
+        node = self._for_learning(
             container("ray", self._images["trainer"], command, _SCRATCH, needs)
         )
         variables = {"HOME": "/tmp", "USER": "fleet", "PYTHONPATH": f"{INPUTS}/{CODE_FOLDER}"}
-        node["env"] = [{"name": name, "value": value} for name, value in variables.items()]
+        node["env"] += _variables(variables)
         spread = [_spread(self._learners)]
         return self._job(
             "ray", [node], count=settings.ray_nodes - 1, topologySpreadConstraints=spread
@@ -196,10 +199,15 @@ class Manifests:
         gateway = container("gateway", image, command, {**_LINK, keys: "/fleet/keys"})
         return gateway | {"restartPolicy": "Always"}
 
-    def _with_inputs(self, made: Manifest) -> Manifest:
+    def _for_learning(self, made: Manifest) -> Manifest:
+        """Adds the inputs, and the token without which anyone could run code on Ray's nodes."""
         only_job = {"mountPath": f"{INPUTS}/{JOB_FILE}", "subPath": JOB_FILE}
         place = {"mountPath": INPUTS} if self._has_all_inputs else only_job
         made["volumeMounts"].append({"name": "inputs", **place})
+        if self._settings.ray_nodes > 1:
+            made["volumeMounts"].append({"name": "ray", "mountPath": "/fleet/ray"})
+            variables = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN_PATH": "/fleet/ray/token"}
+            made["env"] = _variables(variables)
         return made
 
     def _job(self, role: str, containers: list[Manifest], **more: Any) -> Manifest:
@@ -220,6 +228,10 @@ class Manifests:
 
 def _module(name: str) -> list[str]:
     return ["python", "-m", f"fleet.agent.{name}"]
+
+
+def _variables(values: Mapping[str, str]) -> list[Manifest]:
+    return [{"name": name, "value": value} for name, value in values.items()]
 
 
 def _spread(pods: Manifest) -> Manifest:

@@ -22,7 +22,7 @@ cat > /etc/cni/net.d/lab.conflist <<END
   {"type": "host-local", "subnet": "10.244.$NUMBER.0/24", "routes": [{"dst": "0.0.0.0/0"}]}}]}
 END
 # Images are named as the machine outside reaches the registry.
-echo "server = \"http://$CONTROL:5000\"" > "/etc/containerd/hosts/$REGISTRY/hosts.toml"
+echo "[host.\"http://$CONTROL:5000\"]" > "/etc/containerd/hosts/$REGISTRY/hosts.toml"
 cat > /etc/containerd/config.toml <<END
 version = 2
 root = "/var/lib/state/containerd"

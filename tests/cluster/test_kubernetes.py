@@ -147,6 +147,9 @@ def test_rllib_learns_on_two_ray_nodes_while_a_player_is_killed(laptop, cluster,
     (node,) = cluster.pods(run_id, "ray")
     there = cluster.kubectl("exec", node, "--", "sh", "-c", "cat /proc/[0-9]*/cmdline")
     assert "MultiAgentEnvRunner" in there
+    stranger = ["env", "RAY_AUTH_TOKEN=wrong", "ray", "status", "--address=auto"]
+    with pytest.raises(RuntimeError, match="(?i)auth"):
+        cluster.kubectl("exec", node, "--", *stranger)
     for pod in cluster.pods(run_id, "envs"):
         cluster.signal_player(pod, "KILL")
 

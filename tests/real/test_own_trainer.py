@@ -63,6 +63,7 @@ def test_impala_trains_an_lstm_with_two_passes_on_the_locked_ray(engine, project
     project.fleet(*project.run_words("impala", "examples/rllib", command, *RLLIB))
     run = project.run("impala")
     assert "IndexError" not in run.log and "Traceback" not in run.log
+    assert "instead of /dev/shm" not in run.log
     assert float(run.log.rpartition("loss ")[2].split()[0]) != 0
     assert any((run.path / "work/checkpoint").rglob("module_state.*"))
 

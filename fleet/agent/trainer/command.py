@@ -21,6 +21,7 @@ from fleet.agent.job import (
     Job,
     TrainerStart,
 )
+from fleet.agent.ray_node import configure_ray
 from fleet.agent.scratch import remove_tree
 
 
@@ -33,7 +34,7 @@ def run_command(job: Job, start: TrainerStart, interrupted: threading.Event) -> 
         _copy(Path("inputs", CODE_FOLDER), work)
     os.environ.update({TRAINER_VARIABLE: os.getcwd(), "PYTHONUNBUFFERED": "1"})
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, min(4, int(cgroups.usable_cpus()) // 2))))
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    configure_ray()
     os.chdir(work)
     if job.ray_nodes > 1:
         _start_ray(job, interrupted)
