@@ -133,15 +133,13 @@ class Manifests:
         warden["volumeMounts"][0]["readOnly"] = True
         dial = ["--dial", name_of(self._run_id, "link"), "--patience", str(settings.host_timeout)]
         dial += ["--envs", str(plan.request.choices.num_envs), "--in-pod"]
-        job = self._job(
+        return self._job(
             "envs",
             [warden],
             count=len(plan.share.wardens),
             initContainers=[self._gateway(image, "env-keys", *dial)],
             topologySpreadConstraints=[_spread({"matchLabels": labels_of(self._run_id, "envs")})],
         )
-        job["spec"]["completionMode"] = "Indexed"
-        return job
 
     def _ray_nodes(self) -> Manifest:
         settings = self._settings

@@ -62,10 +62,13 @@ def job(
     volumes: Mapping[str, Manifest],
     pull_secret: str | None,
     *,
-    count: int = 1,
+    count: int | None = None,
     **more: Any,
 ) -> Manifest:
-    """A mount that `volumes` lacks is an empty folder. `more` is for the pod's spec."""
+    """A mount that `volumes` lacks is an empty folder. `more` is for the pod's spec.
+
+    With a `count` its pods are numbered.
+    """
     every = [*containers, *more.get("initContainers", [])]
     mounted = dict.fromkeys(mount["name"] for it in every for mount in it["volumeMounts"])
     pod = {
@@ -84,16 +87,17 @@ def job(
         "volumes": [{"name": it, **volumes.get(it, {"emptyDir": {}})} for it in mounted],
         **more,
     }
-    # What is ignored costs no try, and so no growing delay before the next pod.
     stopped = {"containerName": containers[0]["name"], "operator": "In", "values": [START_AGAIN]}
     ignored: list[Manifest] = [
         {"onPodConditions": [{"type": "DisruptionTarget"}]},
         {"onExitCodes": stopped},
     ]
+    # The wait for a new pod doubles with each loss. Counted together, one drain makes it minutes.
+    each = {"completionMode": "Indexed", "backoffLimitPerIndex": MOST_CONTAINER_RESTARTS}
     spec = {
-        "completions": count,
-        "parallelism": count,
-        "backoffLimit": MOST_CONTAINER_RESTARTS * count,
+        "completions": count or 1,
+        "parallelism": count or 1,
+        **(each if count else {"backoffLimit": MOST_CONTAINER_RESTARTS}),
         "podFailurePolicy": {"rules": [{"action": "Ignore", **it} for it in ignored]},
         "ttlSecondsAfterFinished": _KEPT_SECONDS,
         "template": {"metadata": {"labels": labels_of(run_id, role)}, "spec": pod},

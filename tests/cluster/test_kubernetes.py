@@ -100,6 +100,7 @@ def test_run_finishes_through_a_deleted_pod_a_drained_node_and_an_eviction(lapto
     assert run.record["state"] == "finished" and (run.path / "BallBalance.onnx").exists()
     assert run.events("training_resumed")[0]["step"] >= before
     assert run.events("warden_lost") and any(run.path.glob("fleet/envs/*/0/core.zst"))
+    assert not run.events("player_lost", reason="lost")
     assert all("Engine setting" in run.player_log(env, 0) for env in range(4))
     assert "#0" in laptop.fleet("debug", run_id, "--", "-batch", "-ex", "bt").stdout
     cluster.await_no(EVERYTHING, run_id)

@@ -71,6 +71,11 @@ def test_players_see_no_secret_and_reach_only_the_trainer(render):
     assert render(env_network=True)["NetworkPolicy", "envs"]["spec"]["egress"] == [{}]
 
 
+def test_one_pods_losses_do_not_delay_the_next_of_another(render):
+    spec = render()["Job", "envs"]["spec"]
+    assert spec["backoffLimitPerIndex"] > 0 and "backoffLimit" not in spec
+
+
 def test_inputs_too_large_for_a_secret_go_into_the_image(render, project):
     small = render(command=["true"])
     (project.path / "weights.bin").write_bytes(bytes(2 << 20))

@@ -73,4 +73,5 @@ def _take_assignments(place: Place, control: Control, display: Display) -> None:
             # Under a memory limit, gdb could get the next player killed.
             while len(backlog) > (0 if place.tight_memory else 1):
                 backlog.popleft().result()
-            control.send("free")
+            if not control.over:  # Else it would be given a player that it never starts.
+                control.send("free")
