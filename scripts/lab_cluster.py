@@ -82,6 +82,10 @@ class LabCluster:
         for name in ("kubeconfig", "registry", "kubectl"):
             (self.folder / name).unlink(missing_ok=True)
 
+    def name_of(self, part: str) -> str:
+        """Of its container."""
+        return f"fleet-lab-{self._id}-{part}"
+
     def kubectl(self, *words: str, check: bool = True) -> str:
         """As the admin, in the namespace `fleet`."""
         command = [self._programs / "bin/kubectl", f"--kubeconfig={self.kubeconfig}", *words]
@@ -109,7 +113,7 @@ class LabCluster:
         made = self._engine.containers.run(
             image,
             ["sleep", "infinity"],
-            name=f"fleet-lab-{self._id}-{name}",
+            name=self.name_of(name),
             hostname=name,
             labels={LABEL: self._id},
             cap_add=CAPABILITIES if is_node else [],

@@ -205,7 +205,8 @@ class Manifests:
         if self._settings.ray_nodes > 1:
             made["volumeMounts"].append({"name": "ray", "mountPath": "/fleet/ray"})
             variables = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN_PATH": "/fleet/ray/token"}
-            made["env"] = _variables(variables)
+            # Ray would fill half of the head, which also learns, before it used another node.
+            made["env"] = _variables(variables | {"RAY_scheduler_spread_threshold": "0"})
         return made
 
     def _job(self, role: str, containers: list[Manifest], **more: Any) -> Manifest:

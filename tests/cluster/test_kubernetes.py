@@ -8,6 +8,7 @@ import time
 import pytest
 
 from tests.support.project import ENDLESS, REPOSITORY, wait_until
+from tests.support.webhook import webhook
 
 CLUSTER = ("--runtime", "kubernetes")
 EVERYTHING = "jobs,pods,services,secrets,networkpolicies"
@@ -134,6 +135,16 @@ def test_rendered_manifests_train_under_kubectl(laptop, cluster, run_id):
     assert status["state"] == "finished" and os.path.getsize(status["models"][0])
     laptop.fleet("rm", run_id, "--namespace=fleet")
     cluster.await_no(f"{EVERYTHING},pvc", run_id)
+
+
+@pytest.mark.long
+def test_a_failed_run_gives_its_cause_and_tells_the_webhook(engine, laptop, cluster, run_id):
+    laptop.sample(steps=ENDLESS)
+    here = engine.containers.get(cluster.name_of("node1")).attrs["NetworkSettings"]["Networks"]
+    with webhook(address=here["bridge"]["Gateway"]) as (url, posts):
+        done = laptop.train(run_id, *CLUSTER, "--notify", url, player="--fault nan", expect=1)
+    assert "NaN" in done.stderr and [it["state"] for it in posts] == ["failed"]
+    cluster.await_no(EVERYTHING, run_id)
 
 
 @pytest.mark.long

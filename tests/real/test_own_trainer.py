@@ -1,5 +1,8 @@
 """`fleet run`. The quick tests share the rllib variant, so that one image serves."""
 
+import secrets
+from contextlib import ExitStack
+
 import pytest
 
 from tests.support.containers import assert_nothing_left, containers_of, send_signal
@@ -91,3 +94,41 @@ def test_rllib_learns_the_sample_while_a_player_is_killed(engine, project):
     assert project.json("stop", "ppo")["state"] == "stopped"
     assert run.progress["behaviors"][0]["first_reward"] < 2
     assert (run.path / "work/checkpoint").is_dir()
+
+
+@pytest.mark.long
+def test_runners_on_a_ray_cluster_of_the_users_own_take_players(engine, project):
+    project.sample()
+    built = project.json("build", "--env=build", "--no-graphics", *RLLIB, "--", "true")
+    with ExitStack() as afterwards:
+        network = engine.networks.create(f"fleet-test-{secrets.token_hex(3)}", internal=True)
+        afterwards.callback(network.remove)
+        head = engine.containers.run(
+            built["images"]["trainer"]["name"],
+            "ray start --head --block --include-dashboard=false --object-store-memory=100000000",
+            environment={"HOME": "/tmp", "USER": "test"},
+            network=network.name,
+            shm_size="256m",
+            detach=True,
+        )
+        afterwards.callback(head.remove, force=True)
+        wait_until(lambda: head.exec_run("ray status")[0] == 0, "Ray's head answers")
+        # With no CPUs on the trainer's node, the runners must go to the other.
+        join = f"ray start --address={head.name}:6379 --num-cpus=0"
+        command = f"sh -c '{join} && exec python ppo.py'"
+        words = (*RLLIB, "--num-envs=2", "--trainer-network", network.name, "--detach")
+        project.fleet(*project.run_words("two", "examples/rllib", command, *words))
+        run = project.run("two")
+        wait_until(lambda: run.step > 5000 or run.record["state"] != "running", "it has trained")
+        assert "MultiAgentEnvRunner" in str(head.top()), run.log
+        assert project.json("stop", "two")["state"] == "stopped"
+    assert (run.path / "work/checkpoint").is_dir()
+
+
+@pytest.mark.long
+def test_the_oldest_release_gives_a_base_env(engine, project):
+    project.sample("0.16.1")
+    script = "from fleet import envs; env = envs.connect(); [env.step() for _ in range(9)]"
+    command = f"python -c '{script}; env.close()'"
+    status = project.json(*project.run_words("old", "tests/trainers", command))
+    assert status["state"] == "finished" and status["behaviors"][0]["step"] > 80

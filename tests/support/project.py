@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import time
@@ -92,7 +93,7 @@ class Project:
     def run_words(self, run_id, code, command, *words, player=""):
         """For `fleet run`. `code` is a folder of the repository."""
         own = [it for it in self.train_words(run_id, *words, player=player) if it != "trainer.yaml"]
-        return ["run", "--code", REPOSITORY / code, *own[1:], "--", *command.split()]
+        return ["run", "--code", REPOSITORY / code, *own[1:], "--", *shlex.split(command)]
 
     def start(self, *words, **options):
         process = subprocess.Popen(

@@ -1,4 +1,4 @@
-"""A webhook on this machine's loopback."""
+"""A webhook on this machine."""
 
 import json
 import threading
@@ -9,7 +9,7 @@ SECRET = "T0KEN-of-the-hook"
 
 
 @contextmanager
-def webhook(*answers):
+def webhook(*answers, address="127.0.0.1"):
     """Yields its address, and the posts so far. After the given statuses it answers 204."""
     posts, statuses = [], list(answers)
 
@@ -24,9 +24,9 @@ def webhook(*answers):
         def log_message(self, *_):
             pass
 
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+    with HTTPServer((address, 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}/{SECRET}", posts
+            yield f"http://{address}:{server.server_port}/{SECRET}", posts
         finally:
             server.shutdown()
