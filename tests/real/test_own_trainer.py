@@ -103,6 +103,7 @@ def test_runners_on_a_ray_cluster_of_the_users_own_take_players(engine, project)
     with ExitStack() as afterwards:
         network = engine.networks.create(f"fleet-test-{secrets.token_hex(3)}", internal=True)
         afterwards.callback(network.remove)
+        afterwards.callback(project.clear_up)
         head = engine.containers.run(
             built["images"]["trainer"]["name"],
             "ray start --head --block --include-dashboard=false --object-store-memory=100000000",
@@ -114,8 +115,8 @@ def test_runners_on_a_ray_cluster_of_the_users_own_take_players(engine, project)
         afterwards.callback(head.remove, force=True)
         wait_until(lambda: head.exec_run("ray status")[0] == 0, "Ray's head answers")
         # With no CPUs on the trainer's node, the runners must go to the other.
-        join = f"ray start --address={head.name}:6379 --num-cpus=0"
-        command = f"sh -c '{join} && exec python ppo.py'"
+        address = head.exec_run("hostname -i")[1].decode().strip()
+        command = f"sh -c 'ray start --address={address}:6379 --num-cpus=0 && python ppo.py'"
         words = (*RLLIB, "--num-envs=2", "--trainer-network", network.name, "--detach")
         project.fleet(*project.run_words("two", "examples/rllib", command, *words))
         run = project.run("two")
