@@ -3,6 +3,7 @@
 Usage: python benchmarks/run.py [NAME...]. It uses the lab if that is up, and else starts one.
 """
 
+import compileall
 import signal
 import subprocess
 import sys
@@ -20,6 +21,8 @@ import sweep
 import throughput
 from results import record
 from trainings import SSH_CONFIG
+
+from fleet.locations import PACKAGE
 
 LAB = str(Path(__file__).resolve().parent.parent / "scripts/lab")
 BENCHMARKS = {
@@ -45,6 +48,7 @@ def main(names: list[str]) -> int:
         sys.exit(f"The benchmarks are: {', '.join(BENCHMARKS)}.")
     # A job in the background ignores SIGINT, and its trainers would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    compileall.compile_dir(PACKAGE, quiet=1)  # As pip does, and as stock is.
     missed = []
     with ExitStack() as afterwards:
         for name in names or BENCHMARKS:

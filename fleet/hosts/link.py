@@ -4,10 +4,6 @@ import datetime
 import secrets
 from collections.abc import Sequence
 
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
-
 from fleet.errors import HostError
 from fleet.hosts.connection import Connection
 from fleet.runs.shares import Link
@@ -41,6 +37,10 @@ def make_links(first: Connection, others: Sequence[Connection], port: int | None
 
 def new_identity(role: str) -> tuple[str, str]:
     """A private key and its certificate. The other role trusts that one certificate alone."""
+    from cryptography import x509  # Slow to import.
+    from cryptography.hazmat.primitives import hashes, serialization
+    from cryptography.hazmat.primitives.asymmetric import ec
+
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, f"fleet {role}")])
     # The key lives only as long as its run, so the dates need only survive a wrong clock.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 from mlagents.trainers.buffer import AgentBuffer
@@ -11,6 +12,7 @@ from mlagents.trainers.subprocess_env_manager import EnvironmentCommand, UnityEn
 def install() -> None:
     _shuffle_once()
     _send_only_actions()
+    _spare_the_compiler()
 
 
 def _shuffle_once() -> None:
@@ -42,3 +44,19 @@ def _send_only_actions() -> None:
         send(worker, command, payload)
 
     UnityEnvWorker.send = slim_send
+
+
+def _spare_the_compiler() -> None:
+    """Adam imports torch's compiler, for seconds, only to tell it to stay away."""
+    torch = sys.modules.get("torch")
+    if torch is None or not torch.__version__.startswith("2.8."):
+        return
+    for name in ("add_param_group", "zero_grad", "state_dict", "load_state_dict"):
+        setattr(torch.optim.Optimizer, name, getattr(torch.optim.Optimizer, name).__wrapped__)
+    step = torch.optim.Adam.step.__wrapped__
+
+    def plain_step(adam: Any, closure: Any = None) -> Any:
+        with torch.set_grad_enabled(adam.defaults["differentiable"]):
+            return step(adam, closure)
+
+    torch.optim.Adam.step = plain_step
