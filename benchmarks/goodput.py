@@ -47,6 +47,9 @@ def steps(starting: AbstractContextManager[Training], faults: list[signal.Signal
             if training.process.poll() is None:
                 strike(training, faults[number % len(faults)])
         time.sleep(max(0, first.seen + SECONDS - time.monotonic()))
+        if training.process.poll() is not None:
+            last = training.summaries[-1].seen - first.seen
+            print(f"A run ended {last:.0f} s in: {training.printed[-1].strip()}", flush=True)
         return training.summaries[-1].step - first.step
 
 

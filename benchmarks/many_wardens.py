@@ -6,6 +6,7 @@ its protocol with no player behind them, since 256 real ones would not fit on tw
 
 import json
 import os
+import subprocess
 import sys
 import threading
 from collections.abc import Iterator
@@ -66,6 +67,7 @@ def many_wardens(scratch: Path) -> Iterator[Figure]:
     supervisor = psutil.Popen(
         [sys.executable, "-m", "fleet.agent.supervisor", *places],
         env=os.environ | {"PYTHONPATH": str(PACKAGE.parent)},
+        stdout=subprocess.DEVNULL,
     )
     try:
         for number in range(COUNT):

@@ -64,7 +64,8 @@ def write_locks(family: str, intent: dict[str, Any]) -> None:
         lock = {"beyond_bounds": beyond, "trainer": trainer}
         # Variants share one player, so they share its image too.
         if variant == "cpu":
-            wanted = {it: [f"mlagents-envs=={it}"] for it in intent["releases"]}
+            own = intent.get("player", [])
+            wanted = {it: [f"mlagents-envs=={it}", *own] for it in intent["releases"]}
             lock["player"] = lock_role(common, wanted, [], versions)[0]
         path = IMAGES / "locks" / f"{family}-{variant}.json"
         path.write_text(as_text(lock))

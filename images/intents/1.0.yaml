@@ -2,6 +2,8 @@ releases: [1.0.0, 1.1.0]
 python: "3.10.12" # the newest that they accept
 pip:
   - setuptools<81 # mlagents imports pkg_resources without declaring it
+player: # for the warden
+  - grpcio<1.45 # later ones, as far as mlagents allows, wake 900 times a second while idle
 extras: # for `fleet run`, on top of any variant
   envs: [gymnasium>=1.1, pettingzoo]
   rllib: [gymnasium>=1.1, pettingzoo, "ray[rllib]==2.60.1"]

@@ -1,4 +1,4 @@
-"""`fleet run`. The quick tests share the rllib variant, so that one image serves."""
+"""`fleet run`. The quick tests need no image of their own, which would take minutes."""
 
 import secrets
 from contextlib import ExitStack
@@ -9,14 +9,14 @@ from tests.support.containers import assert_nothing_left, containers_of, send_si
 from tests.support.project import wait_until
 
 RLLIB = ("--variant", "rllib")
+PROCESS = ("--runtime", "process")
 
 
 @pytest.mark.parametrize(
     ("software", "player"),
     [
-        (RLLIB, "--agents 3"),
+        ((*RLLIB, *PROCESS), "--agents 3"),
         pytest.param((), "--agents 4 --teams 2 --staggered --discrete", marks=pytest.mark.long),
-        pytest.param(("--runtime", "process"), "--agents 3", marks=pytest.mark.long),
     ],
 )
 def test_api_passes_the_checks_of_gymnasium_and_pettingzoo(engine, project, software, player):
@@ -30,9 +30,12 @@ def test_api_passes_the_checks_of_gymnasium_and_pettingzoo(engine, project, soft
     assert not run.events("player_lost")
 
 
-def test_own_trainer_outlasts_a_crash_and_its_own_death_and_saves_when_stopped(engine, project):
-    project.sample()
-    words = ("own", "tests/trainers", "python stepping.py", *RLLIB)
+@pytest.mark.parametrize("release", ["0.16.1", pytest.param("1.1.0", marks=pytest.mark.long)])
+def test_own_trainer_outlasts_a_crash_and_its_own_death_and_saves_when_stopped(
+    engine, project, release
+):
+    project.sample(release)
+    words = ("own", "tests/trainers", "python stepping.py")
     project.fleet(*project.run_words(*words, "--detach"))
     run = project.run("own")
     run.wait_for_steps()
@@ -55,15 +58,16 @@ def test_own_trainer_outlasts_a_crash_and_its_own_death_and_saves_when_stopped(e
     assert_nothing_left(engine, run)
 
     failed = project.fleet(
-        *project.run_words("own", words[1], "absent", *RLLIB, "--force"), expect=1
+        *project.run_words("own", words[1], "absent", "--force"), expect=1
     )
     assert "cannot run absent" in failed.stderr and not (run.path / "work/notes.txt").exists()
 
 
-def test_impala_trains_an_lstm_with_two_passes_on_the_locked_ray(engine, project):
+@pytest.mark.parametrize("runtime", [PROCESS, pytest.param((), marks=pytest.mark.long)])
+def test_impala_trains_an_lstm_with_two_passes_on_the_locked_ray(engine, project, runtime):
     project.sample()
     command = "python impala.py --steps 6000"
-    project.fleet(*project.run_words("impala", "examples/rllib", command, *RLLIB))
+    project.fleet(*project.run_words("impala", "examples/rllib", command, *RLLIB, *runtime))
     run = project.run("impala")
     assert "IndexError" not in run.log and "Traceback" not in run.log
     assert "instead of /dev/shm" not in run.log
@@ -124,12 +128,3 @@ def test_runners_on_a_ray_cluster_of_the_users_own_take_players(engine, project)
         assert "MultiAgentEnvRunner" in str(head.top()), run.log
         assert project.json("stop", "two")["state"] == "stopped"
     assert (run.path / "work/checkpoint").is_dir()
-
-
-@pytest.mark.long
-def test_the_oldest_release_gives_a_base_env(engine, project):
-    project.sample("0.16.1")
-    script = "from fleet import envs; env = envs.connect(); [env.step() for _ in range(9)]"
-    command = f"python -c '{script}; env.close()'"
-    status = project.json(*project.run_words("old", "tests/trainers", command))
-    assert status["state"] == "finished" and status["behaviors"][0]["step"] > 80

@@ -15,8 +15,9 @@ env = envs.connect(on_new_player=lambda: note("new player"))
 try:
     while True:
         env.step()
-        deciding, ending = env.get_steps(next(iter(env.behavior_specs)))
+        deciding, ending = env.get_steps("BallBalance?team=0")
         if not len(deciding):
-            note(f"{sum(ending.interrupted)} interrupted")
+            cut = ending.max_step if hasattr(ending, "max_step") else ending.interrupted
+            note(f"{sum(cut)} interrupted")
 finally:
     note("saved")
