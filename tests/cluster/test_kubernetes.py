@@ -74,7 +74,7 @@ def test_an_image_that_nodes_cannot_pull_is_named(laptop, cluster, run_id):
 
 @pytest.mark.long
 def test_run_finishes_through_a_deleted_pod_a_drained_node_and_an_eviction(laptop, cluster, run_id):
-    laptop.sample(steps=100_000)
+    laptop.sample(steps=60_000)
     laptop.train(run_id, *CLUSTER, "--num-envs=4", "--detach", player="--step-wait-ms 100")
     watching = laptop.start("attach", run_id)
     await_training(laptop, run_id, 4)

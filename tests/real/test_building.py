@@ -13,6 +13,7 @@ from tests.support.containers import Silent, run_in
 BUILD = ("build", "--env", "build", "--no-graphics", "--runtime", "docker")
 
 
+@pytest.mark.long
 def test_build_reuses_all_that_did_not_change_and_prune_takes_only_its_own(engine, project):
     build = project.sample().parent
     first = project.json(*BUILD)

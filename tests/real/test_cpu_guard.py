@@ -47,6 +47,7 @@ def test_guard_in_containers(project):
     assert_only_the_guarded_one_trained(train("bare", "--cpu-guard", "off"), train("guarded"))
 
 
+@pytest.mark.long
 def test_guard_in_the_process_runtime_and_in_check_and_diff(project):
     job = [*JOB, "--runtime", "process"]
     project.fleet("build", *job)

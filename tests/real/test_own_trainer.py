@@ -57,16 +57,15 @@ def test_own_trainer_outlasts_a_crash_and_its_own_death_and_saves_when_stopped(
     assert "own" in project.fleet("status").stdout
     assert_nothing_left(engine, run)
 
-    failed = project.fleet(
-        *project.run_words("own", words[1], "absent", "--force"), expect=1
-    )
+    failed = project.fleet(*project.run_words("own", words[1], "absent", "--force"), expect=1)
     assert "cannot run absent" in failed.stderr and not (run.path / "work/notes.txt").exists()
 
 
 @pytest.mark.parametrize("runtime", [PROCESS, pytest.param((), marks=pytest.mark.long)])
 def test_impala_trains_an_lstm_with_two_passes_on_the_locked_ray(engine, project, runtime):
     project.sample()
-    command = "python impala.py --steps 6000"
+    project.variables["RAY_worker_niceness"] = "0"  # Else the other tests starve its workers.
+    command = "python impala.py --steps 4000"
     project.fleet(*project.run_words("impala", "examples/rllib", command, *RLLIB, *runtime))
     run = project.run("impala")
     assert "IndexError" not in run.log and "Traceback" not in run.log

@@ -11,7 +11,7 @@ from tests.support.containers import assert_nothing_left, container_of_env, send
 from tests.support.project import ENDLESS, REPOSITORY, wait_until
 
 LONG = pytest.mark.long
-RELEASES = ["1.1.0", "0.16.1", *(pytest.param(it, marks=LONG) for it in ["0.28.0", "0.30.0"])]
+RELEASES = ["1.1.0", *(pytest.param(it, marks=LONG) for it in ["0.16.1", "0.28.0", "0.30.0"])]
 SELF_PLAY = {"save_steps": 200, "team_change": 400, "swap_steps": 200}
 LSTM = {"hidden_units": 32, "num_layers": 1, "memory": {"sequence_length": 8, "memory_size": 16}}
 

@@ -3,6 +3,8 @@
 import shutil
 import uuid
 
+import pytest
+
 from tests.support.conda_tools import conda_prefix
 from tests.support.containers import compilers_image, run_in
 from tests.support.project import REPOSITORY
@@ -24,6 +26,7 @@ MONO_PATH=mono/lib/mono/4.5 LD_LIBRARY_PATH=. exec mono/bin/mono-sgen Crash.exe 
 """
 
 
+@pytest.mark.long
 def test_faults_on_mono_leave_cores_and_group_by_what_is_below_its_handler(engine, project):
     build = project.path / "build"
     build.mkdir()
@@ -63,6 +66,7 @@ def test_faults_on_mono_leave_cores_and_group_by_what_is_below_its_handler(engin
     ]
 
 
+@pytest.mark.long
 def test_grpc_1_10_client_trains_and_a_20_mb_step_passes(engine, project):
     build = project.sample().parent
     python = conda_prefix("python36", ["python 3.6.*", "pip", "six"], pip=["grpcio==1.10.1"])

@@ -1,7 +1,10 @@
+import pytest
+
 from tests.support.containers import assert_nothing_left, containers_of
 from tests.support.project import wait_until
 
 
+@pytest.mark.long
 def test_auto_measures_once_and_the_run_says_what_limits_it(engine, project):
     project.sample(steps=10**6)
     slow, cache = "--agents 2 --step-wait-ms 100", {"FLEET_CACHE_DIR": str(project.state / "cache")}

@@ -41,6 +41,7 @@ def write_checkout(project):
     return checkout
 
 
+@pytest.mark.long
 def test_plugin_and_ml_agents_from_git_train(project):
     write_plugin(project)
     checkout = write_checkout(project)

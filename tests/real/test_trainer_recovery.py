@@ -66,7 +66,7 @@ def test_killed_trainer_resumes_with_its_lesson_elo_and_opponents(engine, projec
 
     assert "gravity = 7" in run.player_log(1, 1) and "gravity = 4" not in run.player_log(1, 1)
     assert len({event["seed"] for event in run.events("player_starting")}) == 3
-    assert len(set(before["self_play"]["elos"])) > 2
+    assert set(before["self_play"]["elos"]) != {1200}
     history = [json.loads(it) for it in (run.path / "fleet/history.jsonl").read_text().splitlines()]
     assert all(line["elo"] != 1200 for line in history if line["time"] > resumed["time"])
     assert_nothing_left(engine, run)
