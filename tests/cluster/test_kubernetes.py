@@ -160,7 +160,7 @@ def test_rllib_learns_on_two_ray_nodes_while_a_player_is_killed(laptop, cluster,
     there = cluster.kubectl("exec", node, "--", "sh", "-c", "cat /proc/[0-9]*/cmdline")
     assert "MultiAgentEnvRunner" in there
     stranger = ["env", "RAY_AUTH_TOKEN=wrong", "ray", "status", "--address=auto"]
-    with pytest.raises(RuntimeError, match="(?i)auth"):
+    with pytest.raises(RuntimeError, match=r"(?i)auth"):
         cluster.kubectl("exec", node, "--", *stranger)
     for pod in cluster.pods(run_id, "envs"):
         cluster.signal_player(pod, "KILL")
