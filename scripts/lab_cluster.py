@@ -179,7 +179,8 @@ class LabCluster:
         deadline = time.monotonic() + 240
         while not condition():
             own = self._engine.containers.list(filters={"label": f"{LABEL}={self._id}"})
-            failed = b"".join(it.exec_run("cat /run/failed", stderr=False).output for it in own)
+            told: list[Any] = [it.exec_run("cat /run/failed", stderr=False).output for it in own]
+            failed = b"".join(told)
             if failed or time.monotonic() > deadline:
                 said = failed.decode() or "See /var/log in its containers."
                 raise RuntimeError(f"The cluster lacks {what}. {said}")
