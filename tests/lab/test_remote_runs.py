@@ -185,3 +185,13 @@ def test_plugin_and_auto_work_on_a_host_and_the_trial_leaves_nothing(laptop, lab
     assert (
         lab.shell("lab1", f"ls /home/dev/{run_id}/runs; rm -rf /home/dev/{run_id}") == f"{run_id}\n"
     )
+
+
+def test_own_trainer_takes_players_from_two_hosts(laptop, lab, run_id):
+    laptop.sample()
+    words = ("--host", "lab1", "--host", "lab1-guest", "--runtime", "process", "--num-envs=2")
+    laptop.fleet(*laptop.run_words(run_id, "tests/trainers", "python api_checks.py", *words))
+    run = laptop.run(run_id)
+    assert "Passed Gymnasium with 24 agents" in run.log and "Passed PettingZoo" in run.log
+    assert (run.path / "work/api_checks.py").is_file()
+    assert all("Engine setting" in run.player_log(env, 0) for env in range(2))

@@ -1,7 +1,6 @@
 """In file order, these turn the lab's other hosts into working ones, and then use them."""
 
 import json
-import os
 import secrets
 import socket
 import ssl
@@ -160,17 +159,6 @@ def test_run_across_two_hosts_brings_all_evidence_and_admits_no_stranger(
     assert (run.attempt(3, 0) / "core.zst").is_file() and (run.path / "BallBalance.onnx").is_file()
     assert [run.exit(env, 0)["reason"] for env in range(4)] == ["closed"] * 3 + ["crashed"]
     assert lab.shell("lab3", "docker ps -aq") == lab.shell("lab2", "docker ps -aq") == ""
-
-
-def test_own_trainer_takes_players_from_two_hosts(laptop, lab, run_id):
-    laptop.sample()
-    hosts = ("--host", "lab2", "--host", "lab3", "--variant", "rllib")
-    laptop.fleet(*PUSH, *hosts, "--", "true", DOCKER_HOST=os.environ.get("DOCKER_HOST", ""))
-    command = "python ppo.py --steps 4000"
-    laptop.fleet(*laptop.run_words(run_id, "examples/rllib", command, *hosts, "--num-envs=2"))
-    run = laptop.run(run_id)
-    assert run.step >= 4000 and any((run.path / "work/checkpoint").rglob("module_state.*"))
-    assert all("Engine setting" in run.player_log(env, 0) for env in range(2))
 
 
 def test_host_that_cannot_reach_the_first_is_found_before_anything_starts(laptop, lab, run_id):
