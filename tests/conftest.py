@@ -1,4 +1,5 @@
 import os
+import secrets
 
 import hypothesis
 import pytest
@@ -9,6 +10,14 @@ from tests.support.project import Project
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for shared in {"lab", "cluster"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(shared))
+            item.add_marker(pytest.mark.timeout(2400))
 
 
 @pytest.hookimpl(wrapper=True)
@@ -33,3 +42,8 @@ def project(tmp_path):
     made = Project(tmp_path)
     yield made
     made.clear_up()
+
+
+@pytest.fixture
+def run_id():
+    return f"run-{secrets.token_hex(3)}"

@@ -1,6 +1,5 @@
 import json
 import os
-import secrets
 from pathlib import Path
 
 import pytest
@@ -8,14 +7,6 @@ from lab_cluster import LabCluster
 
 from fleet.cluster.names import RUN, name_of
 from tests.support.project import wait_until
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if "cluster" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group("cluster"))
-            item.add_marker(pytest.mark.timeout(2400))
 
 
 class Cluster(LabCluster):
@@ -58,11 +49,6 @@ def cluster(engine, tmp_path_factory):
         yield made
     finally:
         made.down()
-
-
-@pytest.fixture
-def run_id():
-    return f"run-{secrets.token_hex(3)}"
 
 
 @pytest.fixture

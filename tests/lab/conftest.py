@@ -1,5 +1,4 @@
 import os
-import secrets
 import subprocess
 from pathlib import Path
 
@@ -9,14 +8,6 @@ from lab import Lab
 from fleet.hosts.address import Host
 from fleet.hosts.pool import Connections
 from tests.support.containers import Silent
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if "lab" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group("lab"))
-            item.add_marker(pytest.mark.timeout(2400))
 
 
 class Hosts(Lab):
@@ -63,11 +54,6 @@ def laptop(project, lab):
     (project.path / "fleet.yaml").write_text(f"ssh_config: {lab.ssh_config}\n")
     project.variables["DOCKER_HOST"] = f"unix://{project.state}/absent.sock"
     return project
-
-
-@pytest.fixture
-def run_id():
-    return f"run-{secrets.token_hex(3)}"
 
 
 @pytest.fixture
