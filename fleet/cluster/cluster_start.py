@@ -65,7 +65,7 @@ class Cluster:
         return [self.plans(request)[0].host]
 
     def plans(self, request: Request) -> list[Plan]:
-        plan = cluster_plan(request, "Kubernetes")
+        plan = cluster_plan(request)
         local_docker(self._reporter)
         return [replace(plan, host=replace(plan.host, system=f"Kubernetes {self._version}"))]
 

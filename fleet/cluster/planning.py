@@ -12,7 +12,7 @@ from fleet.runs.request import Request
 _LIKELY_CAPABILITY = 8.0
 
 
-def cluster_plan(request: Request, system: str) -> Plan:
+def cluster_plan(request: Request) -> Plan:
     settings = request.settings
     if not settings.registry:
         raise InputError(
@@ -24,7 +24,9 @@ def cluster_plan(request: Request, system: str) -> Plan:
     count, is_named = _gpu_count(request), settings.variant.startswith("cuda")
     card = Card(0, "cluster's GPU", "999.0", None if is_named else _LIKELY_CAPABILITY)
     cards = [replace(card, index=index) for index in range(count)]
-    host = HostFacts("kubernetes", system, None, None, cards, True, f"{TRAINER_UID}:{TRAINER_UID}")
+    host = HostFacts(
+        "kubernetes", "Kubernetes", None, None, cards, True, f"{TRAINER_UID}:{TRAINER_UID}"
+    )
     return make_plan(replace(request, settings=replace(settings, gpus="all")), host)
 
 

@@ -23,7 +23,7 @@ def render(project, monkeypatch):
     def make(*words, command=(), **settings):
         settings = Settings(runtime="kubernetes", registry="example.com/team", **settings)
         request = read_request(settings, ["--env=build", *words], None, Output(), command=command)
-        plan = cluster_plan(request, "Kubernetes")
+        plan = cluster_plan(request)
         made = Manifests(plan, images.named(plan, images.stages_of(plan, Base("debian"))), "launch")
         every = [made.volume(), made.trainer(), *made.others()]
         return {(it["kind"], it["metadata"]["name"].rpartition("-")[2]): it for it in every}

@@ -66,7 +66,7 @@ def _for_kubernetes(
     request: Request, out: Path, push: bool, output: Output
 ) -> tuple[Plan, list[Path]]:
     check_target(out, rendering.MARK)
-    plan = cluster_plan(request, "Kubernetes")
+    plan = cluster_plan(request)
     (plan,) = accept([plan], [*request.findings, *findings_of([plan])], output)
     docker = images.local_docker(output)
     if push:
