@@ -13,7 +13,7 @@ from fleet.agent.run_folder import RunFolder
 from fleet.cluster.api import Address, Namespace
 from fleet.cluster.names import name_of
 from fleet.cluster.objects import Objects
-from fleet.cluster.volume import MOST_TRIES, SessionLost, Volume
+from fleet.cluster.volume import SessionLost, Volume, across_lost_sessions
 from fleet.errors import FleetError, InputError
 from fleet.hosts.fetching import collect_run
 from fleet.hosts.pool import Connections
@@ -67,15 +67,8 @@ class ClusterRun:
     def found(self) -> Status | None:
         if self._last is None and not self.objects.claim():
             return None
-        tries = 0
-        while True:
-            try:
-                self._last = self._look()
-                return self._last
-            except SessionLost:
-                if (tries := tries + 1) == MOST_TRIES:
-                    raise
-                time.sleep(1)
+        self._last = across_lost_sessions(self._look)
+        return self._last
 
     def status(self) -> Status:
         if status := self.found():

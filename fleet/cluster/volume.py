@@ -3,8 +3,9 @@
 import json
 import secrets
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import websocket
 
@@ -15,18 +16,27 @@ from fleet.cluster.obstacles import is_running
 from fleet.errors import FleetError, HostError
 
 # A pod that has just ended is listed as running for some seconds more.
-MOST_TRIES = 20
+_MOST_TRIES = 20
 _READER = ["python", "-m", "fleet.agent.reader"]
 _STDIN, _STDOUT = b"\0", b"\1"
 _ANSWER_SECONDS = 600
 _PLACING_SECONDS = 90
 _LONGEST_ANSWER = 256 << 20
+_Answer = TypeVar("_Answer")
 
 
 class SessionLost(HostError):
     def __init__(self, reason: object) -> None:
         cause = f"The connection to the run's pod was lost ({str(reason)[:300] or 'it ended'})."
         super().__init__(cause, "Try again. Fleet needs the right to pods/exec.")
+
+
+def across_lost_sessions(ask: Callable[[], _Answer]) -> _Answer:
+    for _ in range(_MOST_TRIES - 1):
+        with suppress(SessionLost):
+            return ask()
+        time.sleep(1)
+    return ask()
 
 
 class Session:
@@ -106,15 +116,12 @@ class Volume:
     def exchange(self, name: str, /, **arguments: Any) -> tuple[Any, bytes]:
         """Takes the calls that a host does, and follows the run from pod to pod."""
         arguments.pop("run_id", None)
-        tries = 0
-        while True:
-            try:
-                self._objects.wait(self.reach, _PLACING_SECONDS)
-                return self.ask(name.rpartition(".")[2], **arguments)
-            except SessionLost:
-                if (tries := tries + 1) == MOST_TRIES:
-                    raise
-                time.sleep(1)
+
+        def once() -> tuple[Any, bytes]:
+            self._objects.wait(self.reach, _PLACING_SECONDS)
+            return self.ask(name.rpartition(".")[2], **arguments)
+
+        return across_lost_sessions(once)
 
     def call(self, name: str, /, **arguments: Any) -> Any:
         return self.exchange(name, **arguments)[0]
