@@ -12,7 +12,7 @@ from fleet.runs.telling import crash_summary
 
 _MOST_ENVS_LISTED = 12
 _BAR = 20
-_REPORT = "fleet/report.html"
+_RECORD, _REPORT = "fleet/run.json", "fleet/report.html"
 
 
 def place_of(status: Status, name: str = "") -> str:
@@ -60,10 +60,16 @@ def cause_lines(status: Status) -> list[str]:
     if not record.get("cause"):
         return []
     found = record.get("diagnosis")
-    is_known = found and found["cause"] != "unknown"
-    excerpt = [] if is_known else [f"  {line[:300]}" for line in record.get("excerpt", [])]
-    lines = [record["cause"], *excerpt, record.get("fix") or ""]
+    excerpt = [] if found and _quotes_a_log(found) else record.get("excerpt", [])
+    lines = [record["cause"], *(f"  {line[:300]}" for line in excerpt), record.get("fix") or ""]
     return [*lines, "", *diagnosis_lines(found)] if found else lines
+
+
+def _quotes_a_log(diagnosis: dict[str, Any]) -> bool:
+    """One that rests on Fleet's own record alone says less than the logs' last lines may."""
+    return diagnosis["cause"] != "unknown" and any(
+        it["file"] != _RECORD for it in diagnosis["evidence"]
+    )
 
 
 def finding_lines(finding: Finding) -> list[str]:
