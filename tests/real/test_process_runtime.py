@@ -74,7 +74,8 @@ def test_any_process_but_the_keeper_is_replaced_and_a_killed_keeper_leaves_nothi
 @pytest.mark.long
 def test_trains_with_a_camera_for_a_plain_user_in_a_container_with_no_engine(engine, project):
     """As on Colab or RunPod."""
-    image = tools_image(engine, "python3-venv", "xvfb", "libgl1", "libglx-mesa0", "libgl1-mesa-dri")
+    graphics = ("xvfb", "libgl1", "libglx-mesa0", "libgl1-mesa-dri")
+    image = tools_image(engine, "python3-venv", *graphics, "gdb-minimal-")
     project.sample(steps=300)
     project.path.chmod(0o777)
     wheel = built_wheel(project.path / "dist")

@@ -72,12 +72,11 @@ class _ToolsStage(Stage):
 
 
 def tools_image(engine, *packages):
-    """The player's system of mlagents 1.1.0, with more Debian packages."""
+    """The player's system of mlagents 1.1.0, with more Debian packages, and less each `name-`."""
     builder = ImageBuilder(engine, Silent())
     parent = player_system(builder.base(), Lock("1.1.0", "cpu"), xvfb=False)
-    install = (
-        f"RUN apt-get update && apt-get install -y --no-install-recommends {' '.join(packages)}"
-    )
+    apt = "apt-get install -y --no-install-recommends --auto-remove"
+    install = f"RUN apt-get update && {apt} {' '.join(packages)}"
     stage = _ToolsStage("test-tools", "", install, {"parent": parent})
     builder.ensure(stage)
     return stage.tag
