@@ -42,15 +42,21 @@ def strike(training: Training, fault: signal.Signals) -> None:
 def steps(starting: AbstractContextManager[Training], faults: list[signal.Signals]) -> float:
     with starting as training:
         first = training.reach(1)
-        for number, moment in enumerate(range(GAP // 2, SECONDS, GAP) if faults else []):
+        end, struck, calm_until = first.seen + SECONDS, 0, 0.0
+        for moment in range(GAP // 2, SECONDS, GAP) if faults else []:
+            if first.seen + moment < calm_until:
+                continue
             time.sleep(max(0, first.seen + moment - time.monotonic()))
-            if training.process.poll() is None:
-                strike(training, faults[number % len(faults)])
-        time.sleep(max(0, first.seen + SECONDS - time.monotonic()))
-        if training.process.poll() is not None:
-            last = training.summaries[-1].seen - first.seen
-            print(f"A run ended {last:.0f} s in: {training.printed[-1].strip()}", flush=True)
-        return training.summaries[-1].step - first.step
+            # A fault during one of its restarts ends stock's run, which would flatter Fleet.
+            if training.reach(training.summaries[-1].step + 1).seen > end:
+                break
+            strike(training, faults[struck % len(faults)])
+            struck, calm_until = struck + 1, time.monotonic() + GAP / 2
+        time.sleep(max(0, end - time.monotonic()))
+        training.reach(training.summaries[-1].step + 1)  # A run that died gives no figure.
+        taken = max(it.step for it in training.summaries if it.seen <= end) - first.step
+        print(f"{taken} steps through {struck} faults", flush=True)
+        return taken
 
 
 def goodput(scratch: Path) -> Iterator[Figure]:
