@@ -12,6 +12,9 @@ from typing import Any
 
 from fleet.agent.job import RESUME
 
+# As listings and evidence name it.
+RECORD_NAME = "fleet/run.json"
+
 FORMAT = 1
 LOGS = ("Player.log", "output.log")
 CORE = "core.zst"
@@ -42,7 +45,7 @@ class RunFolder:
 
     @property
     def record(self) -> Path:
-        return self.own / "run.json"
+        return self.path / RECORD_NAME
 
     @property
     def progress(self) -> Path:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fleet.agent.capture.player import build_hash
 from fleet.agent.job import EMPTY_FOLDER_MARK
+from fleet.agent.run_folder import RECORD_NAME
 from fleet.builds.locating import Player, is_data_folder
 from fleet.errors import InputError
 from fleet.filesets import File, FileSet
@@ -24,7 +25,7 @@ _LEFT_OUT = re.compile(
 )
 _NOT_TO_SHIP = re.compile(r"(_DoNotShip|_ButDontShipItWithYourGame)/")
 # Each marks a folder that may lie beside a player without being part of it.
-_FOREIGN_MARKS = ("pyvenv.cfg", "fleet/run.json", "run_logs/timers.json", "trainer.Dockerfile")
+_FOREIGN_MARKS = ("pyvenv.cfg", RECORD_NAME, "run_logs/timers.json", "trainer.Dockerfile")
 _ENGINE = re.compile(
     r"^UnityPlayer\.so$|(^|/)MonoBleedingEdge/|/libgrpc_csharp_ext[^/]*$"
     r"|/Managed/(System|UnityEngine|Mono\.|mscorlib|netstandard)[^/]*$|/unity default resources$"

@@ -6,13 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from fleet.agent.run_folder import RECORD_NAME
 from fleet.checks.findings import Finding
 from fleet.runs.status import Status
 from fleet.runs.telling import crash_summary
 
 _MOST_ENVS_LISTED = 12
 _BAR = 20
-_RECORD, _REPORT = "fleet/run.json", "fleet/report.html"
+_REPORT = "fleet/report.html"
 
 
 def place_of(status: Status, name: str = "") -> str:
@@ -68,7 +69,7 @@ def cause_lines(status: Status) -> list[str]:
 def _quotes_a_log(diagnosis: dict[str, Any]) -> bool:
     """One that rests on Fleet's own record alone says less than the logs' last lines may."""
     return diagnosis["cause"] != "unknown" and any(
-        it["file"] != _RECORD for it in diagnosis["evidence"]
+        it["file"] != RECORD_NAME for it in diagnosis["evidence"]
     )
 
 

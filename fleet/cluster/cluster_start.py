@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cached_property
 
+from fleet.agent.run_folder import RECORD_NAME
 from fleet.cluster.api import Address, Namespace
 from fleet.cluster.cluster_run import ClusterRun
 from fleet.cluster.images import build_and_push, local_docker
@@ -121,7 +122,7 @@ class Cluster:
         files = results_so_far(request)
         with self._reporter.step("Sending the run's results so far"):
             run.volume.reach()
-            for name in sorted(files, key=lambda it: it == "fleet/run.json"):
+            for name in sorted(files, key=lambda it: it == RECORD_NAME):
                 with files[name].open() as content:
                     for offset, length in pieces.spans(0, files[name].size):
                         run.volume.ask("write", content.read(length), name=name, offset=offset)

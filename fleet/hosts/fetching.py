@@ -12,6 +12,7 @@ from typing import Any, Protocol
 
 import zstandard
 
+from fleet.agent.run_folder import RECORD_NAME
 from fleet.agent.spans import digest_of
 from fleet.errors import HostError
 from fleet.hosts import pieces
@@ -86,7 +87,7 @@ def fetch_run(connection: Source, run_id: str, folder: Path) -> tuple[int, bool]
     ]
     wanted = [it for it in every if not _is_there(it)]
     # The record goes first, so that a copy that was cut short is known for what it is.
-    wanted.sort(key=lambda it: it.name != "fleet/run.json")
+    wanted.sort(key=lambda it: it.name != RECORD_NAME)
     spans = [
         (it, *span)
         for it in wanted

@@ -3,6 +3,7 @@
 from typing import Any
 
 from fleet.agent.results import Results
+from fleet.agent.run_folder import RECORD_NAME
 from fleet.filesets import File, write_folder
 from fleet.hosts.codec import decode
 from fleet.hosts.service.session import Session
@@ -27,5 +28,5 @@ def note_collected(session: Session, run_id: str, state: str) -> None:
 def restore(session: Session, run_id: str, files: dict[str, Any]) -> None:
     """The record goes last, so that a copy that was cut short is made again."""
     sent = decode(dict[str, File], files, session.blobs)
-    order = sorted(sent, key=lambda name: name == "fleet/run.json")
+    order = sorted(sent, key=lambda name: name == RECORD_NAME)
     write_folder({name: sent[name] for name in order}, session.folder(run_id))
