@@ -28,6 +28,7 @@ class Academy:
         self._build = build
         self._discrete = options.discrete
         self._camera = camera
+        self._padding = [0.0] * options.more_observations
         self._photographed = False
         # From API 1.3.0, actions are described and sent in new fields.
         self._hybrid = build["communicator_api"] >= "1.3.0"
@@ -104,7 +105,7 @@ class Academy:
             if not self._photographed:
                 Path("first_frame.png").write_bytes(frame)
                 self._photographed = True
-        values = report.agent.platform.observation
+        values = [*report.agent.platform.observation, *self._padding]
         info.observations.add(shape=[len(values)]).float_data.data.extend(values)
 
     def _push(self, action: Any) -> list[float]:

@@ -52,6 +52,7 @@ def main(data: str) -> None:
         _play(academy, seed, options, log, faults)
     except ConnectionError as error:
         log(f"Quitting: {error}")
+    time.sleep(options.quit_delay)
     timers = Path(data, "ML-Agents", "Timers")
     timers.mkdir(parents=True, exist_ok=True)
     (timers / "BallBalance_timers.json").write_text(json.dumps({"cpu": time.process_time()}))
