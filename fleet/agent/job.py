@@ -16,11 +16,15 @@ GRAPHICS_VARIABLE = "FLEET_GRAPHICS"
 DEBUGGER_VARIABLE = "FLEET_DEBUGGER"
 SYSTEMD_CORES = "/var/lib/systemd/coredump"
 RESUME = "Continue from the last checkpoint with --resume."
+DISK_FULL = "The disk that holds the run's results is full (No space left on device)."
+FREE_DISK = "Free some of it, as with `fleet prune`. " + RESUME
 ACTIVE_STATES = ("running", "stopping")
 # The exit code of the trainer, and of `fleet train`, for each state in which a run can end.
 EXIT_CODES = {"finished": 0, "failed": 1, "refused": 2, "stopped": 4}
 # How long a trainer that was asked to stop may take over its last update and its save.
 SAVE_SECONDS = 600
+# How long a player that was told to quit may take, unless the user says otherwise.
+QUIT_SECONDS = 30.0
 # The exit code of a container that was stopped mid-run, so that its engine starts it again.
 START_AGAIN = 75
 MOST_CONTAINER_RESTARTS = 100
@@ -80,6 +84,12 @@ class Job:
     ray_nodes: int = 1
     # There SIGTERM is an eviction, and a warden may take long to be placed.
     in_cluster: bool = False
+    inference: bool = False
+    # Whether to resume from a checkpoint that does not fit the policy.
+    allow_mismatch: bool = False
+    # How long the trainer may make no progress. None means no limit.
+    trainer_timeout: float | None = None
+    quit_timeout: float = QUIT_SECONDS
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=2) + "\n"

@@ -20,7 +20,7 @@ from fleet.agent.run_folder import RunFolder, read_json, write_json
 
 _TRIES = 3
 _ANSWER_SECONDS = 10
-# A live supervisor writes its progress twice a second, but not while its wardens leave.
+# A live supervisor writes its progress twice a second.
 _SILENCE_SECONDS = 180
 
 
@@ -29,7 +29,8 @@ def post_once(secrets: Path, folder: RunFolder, **ending: Any) -> str | None:
     notice = read_json(secrets / NOTICE_FILE)
     if not notice:
         return None
-    body = json.dumps(_message({**read_json(folder.record), **ending}, read_json(folder.progress)))
+    overview = folder.overview()
+    body = json.dumps(_message({**overview["record"], **ending}, overview["progress"]))
     problem = None
     for turn in range(_TRIES):
         time.sleep(turn)
@@ -42,8 +43,10 @@ def post_once(secrets: Path, folder: RunFolder, **ending: Any) -> str | None:
 
 
 def _message(record: dict[str, Any], progress: dict[str, Any]) -> dict[str, Any]:
-    behaviors = progress.get("behaviors", []) if progress.get("launch") == record["launch"] else []
-    lines = [f"Fleet run {record['run_id']}: {record['state']}."]
+    behaviors = (
+        progress.get("behaviors", []) if progress.get("launch") == record.get("launch") else []
+    )
+    lines = [f"Fleet run {record.get('run_id')}: {record['state']}."]
     for behavior in behaviors:
         reward = "" if behavior["reward"] is None else f", reward {behavior['reward']:.2f}"
         lines.append(f"{behavior['name']}: {behavior['step']:,} steps{reward}.")
@@ -82,11 +85,11 @@ def _await_end(folder: RunFolder, launch: str) -> dict[str, Any]:
     last_progress, silent = None, 0
     while silent < _SILENCE_SECONDS * 2:
         time.sleep(0.5)
-        record = read_json(folder.record)
+        record = folder.latest().read_record()
         over = record.get("state") not in ACTIVE_STATES and not record.get("suspended")
         if record.get("launch") == launch and over:
             return {}
-        progress = read_json(folder.progress).get("time")
+        progress = read_json(folder.latest().progress).get("time")
         last_progress, silent = progress, silent + 1 if progress == last_progress else 0
     return {"state": "failed", "cause": "Its supervisor has gone silent."}
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from fleet.agent.previous import finish_setting_aside
 from fleet.agent.run_folder import RunFolder
 
 
@@ -20,11 +21,17 @@ def publishing(folder: RunFolder) -> Iterator[Path]:
     try:
         yield draft
         for path in [*draft.rglob("*"), draft]:
-            _flush(path)
+            flush(path)
         draft.rename(folder.own / ".whole")
-        _flush(folder.own)
+        flush(folder.own)
     finally:
         finish_publishing(folder)
+
+
+def settle(folder: RunFolder) -> None:
+    """Completes whatever change of the models a kill interrupted."""
+    finish_publishing(folder)
+    finish_setting_aside(folder)
 
 
 def finish_publishing(folder: RunFolder) -> None:
@@ -38,7 +45,7 @@ def finish_publishing(folder: RunFolder) -> None:
         shutil.rmtree(folder.own / name, ignore_errors=True)
 
 
-def _flush(path: Path) -> None:
+def flush(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     with suppress(OSError):  # Some shared file systems cannot.
         os.fsync(descriptor)

@@ -17,7 +17,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from fleet.agent.publishing import finish_publishing
+from fleet.agent.publishing import settle
 from fleet.agent.results import Results
 from fleet.agent.run_folder import RunFolder
 from fleet.agent.spans import read_span
@@ -42,7 +42,7 @@ class Reader(Results):
         return path.stat().st_size if path.is_file() else 0
 
     def attempts(self, env: int) -> list[int]:
-        return RunFolder(self._folder).attempts(env)
+        return RunFolder(self._folder).live_or_training().attempts(env)
 
     def has(self, pattern: str) -> bool:
         return any(self._folder.glob(pattern))
@@ -58,8 +58,8 @@ class Reader(Results):
         os.kill(1, signal.SIGINT)
 
     def end(self, state: str, cause: str) -> None:
-        finish_publishing(RunFolder(self._folder))
-        RunFolder(self._folder).write_ends(state, cause)
+        settle(RunFolder(self._folder))
+        RunFolder(self._folder).latest().write_ends(state, cause)
 
 
 def serve(reader: Reader) -> None:

@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import os
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
-from fleet.agent.job import RESUME
+from fleet.agent.job import ACTIVE_STATES, RESUME
+from fleet.agent.scores import aged
 
 # As listings and evidence name it.
 RECORD_NAME = "fleet/run.json"
 
+# What --force and --allow-mismatch set aside.
+PREVIOUS = "fleet/previous"
+# A run folder of its own, for --inference on a run that exists.
+INFERENCE = "fleet/inference"
 FORMAT = 1
 LOGS = ("Player.log", "output.log")
 CORE = "core.zst"
@@ -28,6 +35,7 @@ REPORTED: dict[str, type] = {
     "calls": int,
     "core_note": str,
     "files_left_out": int,
+    "killed_while_quitting": bool,
     "signature": str,
     "fault": str,
     "top_frame": str,
@@ -75,6 +83,49 @@ class RunFolder:
     def resume_state(self) -> Path:
         return self.own / "resume" / "state.json"
 
+    @property
+    def reserve(self) -> Path:
+        """Space that a live run keeps, so that its end can be recorded on a full disk."""
+        return self.own / ".reserve"
+
+    def release_reserve(self) -> None:
+        with suppress(OSError):
+            self.reserve.unlink()
+
+    @property
+    def previous(self) -> Path:
+        return self.path / PREVIOUS
+
+    @property
+    def inference(self) -> RunFolder:
+        return RunFolder(self.path / INFERENCE)
+
+    def latest(self) -> RunFolder:
+        """The folder of the last launch: this one, or that of an inference since."""
+        played = self.inference.read_record()
+        is_later = played and played.get("after_launch") == self.read_record().get("launch")
+        return self.inference if is_later else self
+
+    def live_or_training(self) -> RunFolder:
+        """An inference stands in for the run only while it lasts."""
+        latest = self.latest()
+        return latest if latest.read_record().get("state") in ACTIVE_STATES else self
+
+    def read_record(self) -> dict[str, Any]:
+        return read_json(self.record) or read_json(self.own / ".record-copy")
+
+    def write_record(self, record: dict[str, Any]) -> None:
+        """Also writes a copy, which is read if run.json is damaged."""
+        write_json(self.record, record, durable=True)
+        with suppress(OSError):
+            write_json(self.own / ".record-copy", record)
+
+    def is_unused(self) -> bool:
+        """Whether it is empty, or holds only a first launch that never got its environments."""
+        record = self.read_record()
+        is_abandoned = record.get("abandoned") and not (record["resumed"] or record["earlier"])
+        return bool(is_abandoned) or not any(self.path.iterdir())
+
     def opponents(self, behavior: str) -> Path:
         return self.own / "resume" / f"{behavior}.npz"
 
@@ -98,27 +149,37 @@ class RunFolder:
                 unknown = dict.fromkeys(["started", *REPORTED])
                 write_json(attempt / "exit.json", {**unknown, **lost, "ended": now()})
 
-    def write_ends(self, state: str, cause: str) -> None:
-        """For a supervisor that could not."""
+    def write_ends(self, state: str, cause: str, **more: Any) -> None:
+        """Records the end of the run, for a supervisor that could not."""
+        self.release_reserve()
         ending = {"state": state, "ended": now(), "cause": cause, "fix": RESUME, "suspended": False}
-        write_json(self.record, {**read_json(self.record), **ending})
+        self.write_record({**self.read_record(), **ending, **more})
         event = {"time": now(), "kind": f"run_{state}", "env": None, "attempt": None}
         append_json(self.events, {**event, "cause": cause})
         self.close_open_attempts()
 
     def overview(self) -> dict[str, Any]:
-        """What a status is made of."""
-        cores = sorted(self.own.glob(f"envs/*/*/{CORE}"))
+        """What the status of the last launch is made of."""
+        cores, latest = sorted(self.own.glob(f"envs/*/*/{CORE}")), self.latest()
         return {
-            "record": read_json(self.record),
-            "progress": read_json(self.progress),
+            **latest._state(),
+            "training": None if latest == self else self._state(),
             "models": [it.relative_to(self.path).as_posix() for it in self.models()],
             "cores": [it.relative_to(self.path).as_posix() for it in cores],
         }
 
+    def _state(self) -> dict[str, Any]:
+        record, progress = self.read_record(), read_json(self.progress)
+        if record.get("state") in ACTIVE_STATES and progress.get("behaviors"):
+            with suppress(OSError):  # The supervisor itself may be frozen.
+                silence = time.time() - self.progress.stat().st_mtime
+                progress["behaviors"] = [aged(it, silence) for it in progress["behaviors"]]
+        return {"record": record, "progress": progress}
+
     def is_private(self, path: Path) -> bool:
         """Whether it is a lock or a draft, which no copy of the run should have."""
-        top, *rest = path.relative_to(self.path).parts
+        parts = path.relative_to(self.path).parts
+        top, *rest = parts[2:] if "/".join(parts[:2]) == INFERENCE and parts[2:] else parts
         return top == self.own.name and bool(rest) and rest[0].startswith(".")
 
     def models(self) -> list[Path]:
@@ -143,12 +204,21 @@ def read_json(path: Path) -> dict[str, Any]:
 def write_json(path: Path, content: dict[str, Any], *, durable: bool = False) -> None:
     """A reader sees the old file or the new one, never a part. Durable: after a power cut too."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
-    with draft.open("w") as file:
-        file.write(json.dumps(content, indent=2) + "\n")
-        file.flush()
-        if durable:
-            os.fsync(file.fileno())
-    draft.replace(path)
+    try:
+        with draft.open("w") as file:
+            file.write(json.dumps(content, indent=2) + "\n")
+            file.flush()
+            if durable:
+                os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError:
+        with suppress(OSError):
+            draft.unlink()
+        raise
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def append_json(path: Path, content: dict[str, Any]) -> None:

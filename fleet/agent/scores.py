@@ -11,6 +11,8 @@ from typing import Any
 _EPISODES = 50
 # Long enough to span a policy update, during which no step is counted.
 _REPORTS_IN_RATE = 60
+# A behaviour whose last step is older than this has no speed and no ETA.
+RECENT_SECONDS = 10
 
 
 class Scores:
@@ -43,6 +45,13 @@ class Scores:
             "first_reward": _mean(self._first_rewards[category]),
             "elo": _mean([] if elo is None else [elo]),
         }
+
+
+def aged(behavior: dict[str, Any], seconds: float) -> dict[str, Any]:
+    """The behaviour's entry after so many more seconds with no step."""
+    idle = int(seconds + behavior.get("idle_seconds", 0))
+    stale = {"steps_per_second": None, "eta_seconds": None} if idle >= RECENT_SECONDS else {}
+    return {**behavior, "idle_seconds": idle, **stale}
 
 
 def _mean(values: Collection[float]) -> float | None:
