@@ -50,7 +50,10 @@ class Settings:
         None, read.line, "release_22", "release_22, 1.1.0 or unity:3.0.0; else read from the build"
     )
     allow_mismatch: bool = _setting(
-        False, read.switch, "false", "try a build and a trainer that are known not to work together"
+        False,
+        read.switch,
+        "false",
+        "try a build, a trainer or a checkpoint that is known not to fit",
     )
     runtime: str = _setting(
         "auto",
@@ -123,6 +126,12 @@ class Settings:
     )
     hang_timeout: float | None = _setting(
         None, read.seconds, "60", "seconds of silence before a player is replaced (60)"
+    )
+    quit_timeout: float | None = _setting(
+        None, read.seconds, "30", "seconds that a Unity player may take to quit (30)"
+    )
+    trainer_timeout: float | None = _setting(
+        None, read.seconds, "10m", "how long the trainer may hang before it is started again (10m)"
     )
     spares: int = _setting(
         0, read.whole_number(0, read.MOST_ENVS), "1", "idle environment containers to keep ready"

@@ -49,7 +49,7 @@ def keep(given: argparse.Namespace, link: Path) -> None:
     if given.gateway:
         children.append(Child("gateway", "--link", link, *given.gateway))
     stops: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in processes.STOP_SIGNALS:
         signal.signal(number, lambda received, _: stops.append(received))
     build = [
         "--executable",
@@ -62,8 +62,8 @@ def keep(given: argparse.Namespace, link: Path) -> None:
         places = ("--link", link, "--scratch", given.scratch / str(warden))
         children.append(Child("warden", "--number", warden, *places, *build, "--any-port"))
     lead, stopping = children[0], False
-    while lead.process.poll() is None or (lead.has_failed and not stopping):
-        for child in (child for child in children if child.has_failed and not stopping):
+    while lead.process.poll() is None or (lead.has_failed and not stops):
+        for child in (child for child in children if child.has_failed and not stops):
             # What it had started has become this process's children.
             processes.kill_descendants([other.process.pid for other in children])
             child.start()

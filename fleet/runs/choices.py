@@ -19,6 +19,7 @@ class Choices:
     results_dir: str | None
     resume: bool
     force: bool
+    inference: bool
     initialize_from: str | None
     num_envs: int
     no_graphics: bool
@@ -62,6 +63,7 @@ def choose(arguments: Mapping[str, Any], config: Mapping[Any, Any]) -> Choices:
         results_dir=value("results_dir", read.line),
         resume=resume,
         force=value("force", read.switch, False),
+        inference=value("inference", read.switch, False),
         initialize_from=None if resume else initialize_from,
         num_envs=num_envs,
         no_graphics=value("no_graphics", read.switch, False),

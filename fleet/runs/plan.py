@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from fleet import __version__
-from fleet.agent.job import JOB_FILE, Job
+from fleet.agent.job import JOB_FILE, QUIT_SECONDS, Job
 from fleet.checks.findings import Finding, warning
 from fleet.errors import HostError, InputError
 from fleet.filesets import File, FileSet
@@ -18,6 +18,7 @@ from fleet.settings import Settings, flag
 
 START_TIMEOUT = 120.0
 HANG_TIMEOUT = 60.0
+TRAINER_TIMEOUT = 600.0
 # mlagents-learn's own, which hold once the user gives either.
 RESTARTS_IN_PERIOD = 1
 RESTART_PERIOD = 60
@@ -69,6 +70,10 @@ class Plan:
     @property
     def settings(self) -> Settings:
         return self.request.settings
+
+    @property
+    def quit_timeout(self) -> float:
+        return self.settings.quit_timeout or QUIT_SECONDS
 
     def thread_arguments(self) -> list[str]:
         """For wardens: each player's share of a host with many cores."""
@@ -133,6 +138,12 @@ class Plan:
             player_options=request.player_options,
             ray_nodes=settings.ray_nodes,
             in_cluster=self.host.runtime == "kubernetes",
+            inference=choices.inference,
+            allow_mismatch=settings.allow_mismatch,
+            # Fleet cannot see the user's own trainer at work, so that has a limit only if given.
+            trainer_timeout=settings.trainer_timeout
+            or (None if request.command else TRAINER_TIMEOUT),
+            quit_timeout=self.quit_timeout,
             about={"plan": self._summary(), "images": images, "host": asdict(self.host)},
         )
 
@@ -145,6 +156,7 @@ class Plan:
             "variant": self.lock.variant,
             "extra": self.lock.extra,
             "command": request.command,
+            "inference": request.choices.inference,
             "runtime": self.host.runtime,
             "graphics": self.graphics,
             "gpus": self.trainer_gpus,

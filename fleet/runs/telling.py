@@ -6,6 +6,15 @@ _PLAIN_EVENTS = {
     "trainer_lost": "The trainer {text}.",
     "checkpoint_failed": "No checkpoint was saved: {text}. The last one stands.",
     "core_dropped": "The core in fleet/envs/{env}/{attempt} was dropped: {text}.",
+    "files_dropped": "The game's files in fleet/envs/{env}/{attempt} were dropped: {text}.",
+    "models_set_aside": "The earlier models and checkpoints are kept in {folder}, in the run's "
+    "folder.",
+    "mismatch_allowed": "{behavior} does not fit its checkpoint ({text}), and trains on with the "
+    "parts that do.",
+    "already_at_max_steps": "{behavior} has already reached its max_steps of {max_steps:,}. To "
+    "train it further, raise max_steps in the trainer config.",
+    "quit_timed_out": "The Unity player of environment {env} had not quit after {seconds:g} s and "
+    "was killed, so a file that it was writing may be cut short. --quit-timeout sets the wait.",
     "pictures_without_graphics": "The agents send pictures, but the players have no graphics. If "
     "those come from cameras, they are blank: train with --graphics xvfb.",
     "notice_failed": "The webhook was not told: {text}.",

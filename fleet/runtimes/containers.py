@@ -114,7 +114,7 @@ def env_containers(plan: Plan, image: str, link: str, symbols: str | None) -> li
             ],
             cpus=plan.settings.env_cpus,
             memory=plan.settings.env_memory,
-            stop_seconds=30,
+            stop_seconds=int(plan.quit_timeout) + 20,
             network="bridge" if plan.settings.env_network else "none",
             cores=True,
             gpus=[str(screens[env % len(screens)])] if screens else [],

@@ -15,7 +15,7 @@ from fleet.agent.supervisor.wording import trainer_accident
 
 @pytest.fixture
 def store(tmp_path):
-    return Store(RunFolder(tmp_path), 2)
+    return Store(RunFolder(tmp_path), 2, 100)
 
 
 def files_in(folder):
@@ -74,7 +74,7 @@ def test_first_cores_of_each_signature_are_kept_and_the_rest_counted(tmp_path, s
     assert store.unwanted_cores() == ["a"]
     unsent = crash(store, tmp_path, 4, "a", core_note=wire.UNWANTED_CORE)
     assert unsent["core_note"] == "--keep-cores allows 2 of each signature"
-    for counted in (store, Store(RunFolder(tmp_path), 2)):
+    for counted in (store, Store(RunFolder(tmp_path), 2, 100)):
         assert [(it["count"], it["cores"]) for it in counted.groups] == [(4, 2), (1, 1)]
     assert len(list(tmp_path.rglob("core.zst"))) == 3
 
@@ -91,9 +91,33 @@ def test_filling_disk_drops_repeated_cores_first_and_only_as_many_as_needed(
         )
 
     monkeypatch.setattr("shutil.disk_usage", usage)
-    (dropped,) = store.make_room()
+    ((_, dropped, _),) = store.make_room()
     status = json.loads((dropped / "exit.json").read_text())
     assert dropped.name == "1" and not status["core"] and "disk" in status["core_note"]
+
+
+def test_lost_players_files_have_a_cap_for_the_run_and_repeats_go_first(tmp_path, store):
+    reports = [{"reason": "closed"}, {"reason": "hung"}, *[{"reason": "exited"}] * 10]
+    for attempt, report in enumerate(reports):
+        kept = Evidence(RunFolder(tmp_path).attempt(0, attempt), 100, store)
+        kept.append("files/save", bytes(100))
+        kept.close(report)
+    assert [(kind, at.name) for kind, at, _ in store.make_room()] == [
+        ("files_dropped", name) for name in ("11", "10", "9")
+    ]
+    assert len(list(tmp_path.rglob("save"))) == 9
+    assert json.loads((tmp_path / "fleet/envs/0/9/exit.json").read_text())["files_left_out"] == 1
+
+
+def test_short_disk_costs_repeated_game_files_before_a_core(tmp_path, store, monkeypatch):
+    for attempt in range(2):
+        kept = Evidence(RunFolder(tmp_path).attempt(0, attempt), 100, store)
+        kept.append("files/save", b"x")
+        kept.append("core.zst", b"core")
+        kept.close({"reason": "crashed", "signature": "a"})
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
+    kinds = [kind for kind, *_ in store.make_room()]
+    assert kinds == ["files_dropped", "core_dropped", "core_dropped", "files_dropped"]
 
 
 def test_logs_become_brief_once_the_run_has_many(tmp_path, store):

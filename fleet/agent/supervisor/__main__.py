@@ -14,9 +14,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from fleet.agent.job import START_AGAIN, Job
-from fleet.agent.processes import allow_many_files
+from fleet.agent.processes import STOP_SIGNALS, allow_many_files
 from fleet.agent.run_folder import RunFolder
-from fleet.agent.supervisor.journal import Journal, Refusal
+from fleet.agent.supervisor.admission import Admission, Refusal
+from fleet.agent.supervisor.journal import Journal
 from fleet.agent.supervisor.snapshot import write_snapshot_meanwhile
 from fleet.agent.supervisor.supervision import Supervisor
 
@@ -28,14 +29,14 @@ def main() -> int:
     parser.add_argument("--link", type=Path, required=True, help="the folder for the sockets")
     given = parser.parse_args()
     signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in STOP_SIGNALS:
         signal.signal(number, lambda received, _: signals.append(received))
     allow_many_files()
     job = Job.load(given.inputs)
     with suppress(OSError):  # A cluster's volume starts empty.
         given.run.mkdir(exist_ok=True)
     try:
-        journal = Journal(RunFolder(given.run), job)
+        journal = Journal(Admission(RunFolder(given.run), job), job)
     except Refusal as refusal:
         print(refusal, file=sys.stderr)
         return 0

@@ -64,7 +64,8 @@ class Evidence:
 
     def renderer(self) -> str | None:
         """The graphics device that Player.log names."""
-        with (self.folder / "Player.log").open("rb") as log:
+        found = None
+        with suppress(OSError), (self.folder / "Player.log").open("rb") as log:
             found = re.search(rb"^\s*Renderer: +(.{1,200}?)\s*$", log.read(1 << 18), re.MULTILINE)
         return found[1].decode(errors="replace") if found else None
 

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-import errno
-import fcntl
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from fleet.agent.job import ACTIVE_STATES, Job
-from fleet.agent.run_folder import FORMAT, RunFolder, append_json, now, read_json, write_json
+from fleet.agent.run_folder import (
+    FORMAT,
+    PREVIOUS,
+    append_json,
+    is_disk_full,
+    now,
+    read_json,
+    write_json,
+)
+from fleet.agent.supervisor.admission import Admission, Refusal
 from fleet.agent.supervisor.history import History
 
 _KEPT_OF_EARLIER_LAUNCHES = (
@@ -33,33 +40,35 @@ class Failure:
     excerpt: list[str] = field(default_factory=list)
     # The folder of the attempt that ended the run, if one did.
     culprit: str | None = None
-
-
-class Refusal(Exception):
-    pass
+    # `refused`, if the run ended before it changed anything.
+    state: str = "failed"
 
 
 class Journal:
-    def __init__(self, folder: RunFolder, job: Job) -> None:
-        self.folder = folder
+    def __init__(self, admission: Admission, job: Job) -> None:
+        self.admission = admission
+        self.folder = folder = admission.folder
+        self.continued = admission.continued
+        self.is_disk_full = False
         self.history = History(folder.history)
         self._launch = job.launch
-        before = read_json(folder.record)
-        # Whether an engine, or the keeper, has started this launch's supervisor again.
-        self.continued = before.get("launch") == job.launch
-        self._claim(job)
-        self._record = before if self.continued else self._new_record(job, before)
-        cut_off = self.continued and not before["suspended"]
-        if cut_off and before["state"] not in ACTIVE_STATES:
-            raise Refusal(f"The run {job.run_id} is over: {before['state']}.")
-        self.was_stopping = cut_off and before["state"] == "stopping"
+        before = folder.read_record()
+        self._record = before if self.continued and before else self._new_record(job, before)
+        cut_off, state = self.continued and not before.get("suspended"), before.get("state")
+        if cut_off and before and state not in ACTIVE_STATES:
+            raise Refusal(f"The run {job.run_id} is over: {state}.")
+        self.was_stopping = cut_off and state == "stopping"
         self.interruption = "was lost with its supervisor" if cut_off else None
-        self._progress = read_json(folder.progress) if self.continued else {}
+        self._progress = read_json(folder.progress)
+        # How far the launch that this one resumes had come.
+        self.resumed_behaviors = self._progress.get("behaviors", []) if job.resume else []
         if self._progress.get("launch") != job.launch:
             self._progress = {}
         with suppress(OSError):
             folder.close_open_attempts()
         self.set_state("running", ended=None, suspended=False)
+        if admission.has_set_aside:
+            self.event("models_set_aside", folder=PREVIOUS)
 
     def _new_record(self, job: Job, before: dict[str, Any]) -> dict[str, Any]:
         folder, earlier = self.folder, list(before.get("earlier", []))
@@ -73,6 +82,8 @@ class Journal:
             **dict.fromkeys(["state", "ended", "cause", "fix", "culprit"]),
             "excerpt": [],
             "resumed": job.resume,
+            "set_aside": PREVIOUS if self.admission.has_set_aside else None,
+            **({"after_launch": self.admission.after_launch} if job.inference else {}),
             "trainer_restarts": 0,
             "trainer_deaths_since_checkpoint": 0,
             **job.about,
@@ -122,27 +133,16 @@ class Journal:
 
     def _save(self) -> None:
         with suppress(OSError):  # A full disk must not keep the run from ending.
-            write_json(self.folder.record, self._record, durable=True)
+            self.folder.write_record(self._record)
+
+    def mend_record(self) -> None:
+        """Writes run.json again if something has emptied or removed it."""
+        if not read_json(self.folder.record):
+            self._save()
 
     def progress(self, **content: Any) -> None:
-        with suppress(OSError):
+        try:
             write_json(self.folder.progress, {"launch": self._launch, "time": now(), **content})
-
-    def _claim(self, job: Job) -> None:
-        try:
-            if not (job.may_exist or self.continued) and any(self.folder.path.iterdir()):
-                raise Refusal(
-                    f"The run {job.run_id} exists. Choose another run id, or --resume or --force."
-                )
-            self.folder.own.mkdir(exist_ok=True)
-            self._lock = (self.folder.own / ".lock").open("w")
+            self.is_disk_full = False
         except OSError as error:
-            raise Refusal(
-                f"Cannot write the folder of the run {job.run_id}: {error.strerror}. "
-                "Make it belong to the user who runs the trainer."
-            ) from None
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError as error:
-            if error.errno == errno.EAGAIN:  # Any other error: this file system has no locks.
-                raise Refusal(f"The run {job.run_id} is running. Stop it first.") from None
+            self.is_disk_full = is_disk_full(error)

@@ -129,6 +129,9 @@ class Pool:
     def _hear_trainer(self, message: wire.Message, peer: asyncio.StreamWriter) -> None:
         if message["kind"] == "progress":
             self.training = message["training"]
+        elif message["kind"] == "failure":
+            cause, fix, state = (message[key] for key in ("cause", "fix", "state"))
+            self._run.failure = self._run.failure or Failure(cause, fix, state=state)
         elif message["kind"] == "claim":
             self._claims.claim(peer)
         elif message["kind"] == "tally":
@@ -194,10 +197,7 @@ class Pool:
 
     def _absence(self, alone_for: float) -> Failure | None:
         job = self._run.job
-        fix = (
-            "Look for what removed, stopped or cut them off, such as a low --env-memory. "
-            "Then continue with --resume."
-        )
+        fix = "Look for what removed, stopped or cut them off. Then continue with --resume."
         is_first = not self._run.any_player_ran and not any(it.ever_came for it in self._wardens)
         if is_first and not job.in_cluster:
             patience, cause = max(job.start_timeout, wire.LEASE_SECONDS), "No warden came within"
@@ -223,7 +223,7 @@ class Pool:
         self.training = self._claims.news(last=True) or self.training
         for warden in self._wardens if for_good else []:
             tell(warden.peer, "finish")
-        deadline = time.monotonic() + _LEAVING_SECONDS
+        deadline = time.monotonic() + self._run.job.quit_timeout + _LEAVING_SECONDS
         while time.monotonic() < deadline and any(
             warden.peer and (for_good or warden.attempts) for warden in self._wardens
         ):

@@ -66,6 +66,7 @@ class Slot:
             graphics="none" if request["no_graphics"] else job.graphics,
             start_timeout=run.start_seconds_left() if self._restarts.count else job.start_timeout,
             hang_timeout=job.hang_timeout,
+            quit_timeout=job.quit_timeout,
             cpu_guard=job.cpu_guard,
             game_files_bytes=job.game_files_bytes,
             brief_logs=evidence.brief_logs,
@@ -112,6 +113,9 @@ class Slot:
             facts = {key: status[key] for key in (*_ENDING, *_FINDINGS)}
             text = how_it_ended(status, self._run.job)
             self._run.journal.event("evidence_kept", self.env, attempt.number, text=text, **facts)
+        if status["killed_while_quitting"]:
+            seconds = self._run.job.quit_timeout
+            self._run.journal.event("quit_timed_out", self.env, attempt.number, seconds=seconds)
         if attempt.broken_limit is not None:
             self._fail(attempt, status)
 

@@ -5,21 +5,34 @@ from __future__ import annotations
 import asyncio
 import shutil
 import signal
+import sys
 import time
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
 from fleet.agent import wire
-from fleet.agent.job import EXIT_CODES, NOTICE_OUTCOME, RESUME, SAVE_SECONDS, Job, TrainerStart
+from fleet.agent.heartbeats import TRAINER
+from fleet.agent.job import (
+    DISK_FULL,
+    EXIT_CODES,
+    FREE_DISK,
+    NOTICE_OUTCOME,
+    RESUME,
+    SAVE_SECONDS,
+    Job,
+    TrainerStart,
+)
 from fleet.agent.publishing import finish_publishing
 from fleet.agent.run_folder import now, read_json
+from fleet.agent.scores import RECENT_SECONDS, aged
 from fleet.agent.supervisor.attempt import Shared
 from fleet.agent.supervisor.journal import Failure, Journal
 from fleet.agent.supervisor.pool import Pool
 from fleet.agent.supervisor.restarts import back_off
 from fleet.agent.supervisor.store import Store
 from fleet.agent.supervisor.trainer_process import TrainerProcess, as_trainers_code, lay_out_work
+from fleet.agent.supervisor.watchdog import Watchdog
 from fleet.agent.supervisor.wording import trainer_accident, trainer_failure
 
 _TICK_SECONDS = 0.1
@@ -29,6 +42,11 @@ _HELD_UP_SECONDS = 5
 # An engine that shuts down signals all of its containers within this time.
 _SHUTDOWN_SECONDS = 3
 _NOTICE_SECONDS = 45
+# On a full disk, TensorBoard's writer dies, and older ones then hold the trainer for ever.
+_FULL_DISK_PATIENCE = 15
+_FOLDER_DELETED = Failure(
+    "The run's folder was deleted while the run was going.", "Start the run again."
+)
 
 
 class Supervisor:
@@ -36,13 +54,16 @@ class Supervisor:
         self, job: Job, journal: Journal, signals: list[int], link: Path, work: Path
     ) -> None:
         """`signals` grows as they come."""
-        self._run = Shared(job, journal, Store(journal.folder, job.cores_per_signature))
+        self._run = Shared(
+            job, journal, Store(journal.folder, job.cores_per_signature, job.game_files_bytes)
+        )
         self._pool = Pool(self._run)
         self._run.any_player_ran = bool(self._pool.training)
         self._signals = signals
         self._link = link
         self._work = work
         self._stopped_at = 0.0
+        self._steps, self._beats = Watchdog(), Watchdog()
         self._last_tick = self._last_progress = self._last_room = time.monotonic()
 
     async def supervise(self, inputs: Path) -> bool:
@@ -60,16 +81,31 @@ class Supervisor:
         state = await self._train(private)
         run.stopping = True
         suspended = state == "stopped" and await self._engine_is_shutting_down()
-        await pool.finish(for_good=not suspended)
-        self._write_progress(last=True)
-        self._copy_last_logs()
-        failure = asdict(run.failure) if run.failure and state == "failed" else {}
-        journal.set_state(state, ended=now(), suspended=suspended, **failure)
+        finishing = asyncio.ensure_future(pool.finish(for_good=not suspended))
+        while not (await asyncio.wait([finishing], timeout=_PROGRESS_SECONDS))[0]:
+            self._write_progress()
+        finishing.result()
+        self._record_end(state, suspended)
         if run.job.notifies and not suspended:
             await self._await_notice()
         for server in servers:
             server.close()
         return not suspended
+
+    def _record_end(self, state: str, suspended: bool) -> None:
+        journal, failure = self._run.journal, self._run.failure
+        self._copy_last_logs()
+        if not suspended:
+            journal.folder.release_reserve()
+        if state == "refused":
+            behaviors = [aged(it, RECENT_SECONDS) for it in journal.resumed_behaviors]
+            self._pool.training = {"behaviors": behaviors}
+        self._write_progress(last=True)
+        ending = asdict(failure) if failure and state == failure.state else {"state": state}
+        journal.set_state(ended=now(), suspended=suspended, **ending)
+        if failure and "cause" in ending:  # The record may be beyond writing.
+            with suppress(OSError):
+                print(failure.cause, file=sys.stderr, flush=True)
 
     async def _train(self, socket: Path) -> str:
         """Returns the state in which the run ended."""
@@ -79,7 +115,7 @@ class Supervisor:
         accident, out_of_memory = journal.interruption, False
         while True:
             if accident and not await self._may_restart(accident, out_of_memory):
-                return "failed" if run.failure else "stopped"
+                return run.failure.state if run.failure else "stopped"
             finish_publishing(journal.folder)
             self._pool.expect_new_trainer()
             start = TrainerStart(
@@ -91,7 +127,7 @@ class Supervisor:
             )
             trainer = TrainerProcess(self._work, start, journal.folder.trainer_log)
             try:
-                lost_worker = await self._watch(trainer)
+                lost_worker, hang = await self._watch(trainer)
             finally:
                 code = trainer.kill()
             await asyncio.sleep(_TICK_SECONDS)  # For its last reports.
@@ -99,13 +135,19 @@ class Supervisor:
                 code = as_trainers_code(code, trainer.last_lines, stopping=run.stopping)
             if code == 0:
                 return "finished"
+            self._check_folder()  # Its loss, or a full disk, may be what ended the trainer.
             if run.failure:
-                return "failed"
+                return run.failure.state
             # Before its first step a trainer has nothing to save, so any end counts as a stop.
             if code == EXIT_CODES["stopped"] or (run.stopping and not trainer.has_trained):
                 return "stopped"
             out_of_memory = trainer.out_of_memory
-            accident = trainer_accident(code, trainer.last_lines, out_of_memory, lost_worker)
+            accident = hang or trainer_accident(
+                code, trainer.last_lines, out_of_memory, lost_worker
+            )
+            if hang and run.stopping:
+                run.failure = Failure(f"The trainer {hang}, while it was to save.", RESUME)
+                return "failed"
             if accident is None or run.stopping:
                 run.failure = trainer_failure(
                     trainer.code or code, trainer.last_lines, out_of_memory
@@ -129,10 +171,14 @@ class Supervisor:
         self._stopped_at = time.monotonic()
         return not (self._signals or run.failure)
 
-    async def _watch(self, trainer: TrainerProcess) -> bool:
-        """Until it exits, or must be killed. Returns whether it outlived one of its workers."""
+    async def _watch(self, trainer: TrainerProcess) -> tuple[bool, str | None]:
+        """Until it exits, or must be killed.
+
+        Returns whether it outlived one of its workers, and what hung, if anything did.
+        """
         run, pool, before = self._run, self._pool, self._pool.training
-        lost_worker = False
+        lost_worker, hang = False, None
+        self._beats.forget()
         while trainer.code is None:
             time_now = time.monotonic()
             trainer.has_trained = pool.training is not before
@@ -150,13 +196,36 @@ class Supervisor:
             lost_worker = since_worker_died > 0.5
             if since_worker_died > SAVE_SECONDS:
                 break
+            found = self._end_what_hangs(trainer)
+            hang = hang or found
             await self._tick()
-        return lost_worker
+        return lost_worker, hang
+
+    def _end_what_hangs(self, trainer: TrainerProcess) -> str | None:
+        """Where only a worker hangs, the trainer lives to save its model."""
+        run, limit = self._run, self._run.job.trainer_timeout
+        if run.failure and run.failure.cause == DISK_FULL:
+            limit = _FULL_DISK_PATIENCE
+        if limit is None:
+            return None
+        rows: list[tuple[int, object]] = list(trainer.heartbeats.read())
+        if run.job.command:  # Of the user's own trainer, only the steps are known.
+            rows = [(0, [it["step"] for it in self._pool.training.get("behaviors", [])])]
+        for row, (pid, count) in enumerate(rows):
+            if self._beats.unchanged_for(row, (pid, count)) > limit and (pid or row == TRAINER):
+                trainer.abort(worker=pid)
+                self._beats.forget()
+                who = "" if row == TRAINER else f"had a worker (of environment {row - 1}) that "
+                return (
+                    f"{who}made no progress for {limit:g} s (its stacks are in fleet/trainer.log)"
+                )
+        return None
 
     async def _tick(self) -> None:
         time_now = time.monotonic()
         if time_now - self._last_tick > _HELD_UP_SECONDS:
             self._pool.forgive_silence()
+            self._beats.forget()
         self._last_tick = time_now
         self._pool.tick()
         if time_now - self._last_progress > _PROGRESS_SECONDS:
@@ -164,11 +233,20 @@ class Supervisor:
             self._write_progress()
         if time_now - self._last_room > _ROOM_SECONDS:
             self._last_room = time_now
-            store = self._run.store
-            for attempt in store.make_room():
-                where = int(attempt.parent.name), int(attempt.name)
-                self._run.journal.event("core_dropped", *where, text=store.short_disk_note)
+            self._check_folder()
         await asyncio.sleep(_TICK_SECONDS)
+
+    def _check_folder(self) -> None:
+        run, journal = self._run, self._run.journal
+        if journal.admission.is_deleted:
+            run.failure = _FOLDER_DELETED
+            return
+        for kind, attempt, text in run.store.make_room():
+            journal.event(kind, int(attempt.parent.name), int(attempt.name), text=text)
+        journal.mend_record()
+        self._write_progress()
+        if journal.is_disk_full:
+            run.failure = run.failure or Failure(DISK_FULL, FREE_DISK)
 
     async def _engine_is_shutting_down(self) -> bool:
         """`docker stop` and a shutdown send the same signal, but a shutdown sends it to all."""
@@ -189,16 +267,22 @@ class Supervisor:
 
     def _write_progress(self, *, last: bool = False) -> None:
         pool, journal = self._pool, self._run.journal
+        training = dict(pool.training)
+        if "behaviors" in training:
+            training["behaviors"] = self._steps.with_idle_times(training["behaviors"])
         journal.progress(
-            **pool.training,
+            **training,
             envs=[slot.summary() for slot in pool.slots],
             spares=len(pool.spares),
             crashes=self._run.store.groups,
         )
-        journal.history.note(pool.training.get("behaviors", []), last=last)
+        if not (self._run.failure and self._run.failure.state == "refused"):
+            journal.history.note(training.get("behaviors", []), last=last)
 
     def _copy_last_logs(self) -> None:
         """To where mlagents-learn leaves them, in the releases that have that folder."""
+        if self._run.failure and self._run.failure.state == "refused":
+            return
         for slot in self._pool.slots:
             if slot.latest is not None:
                 with suppress(OSError):

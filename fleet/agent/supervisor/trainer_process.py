@@ -8,11 +8,13 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
 from fleet.agent import cgroups, processes
+from fleet.agent.heartbeats import Heartbeats
 from fleet.agent.job import EXIT_CODES, Job, TrainerStart
 from fleet.agent.run_folder import RunFolder
 
@@ -20,6 +22,9 @@ from fleet.agent.run_folder import RunFolder
 LARGEST_LOG = 256 << 20
 _LAST_LINES = 200
 _LONGEST_LINE = 1 << 16
+# With the second, Python prints every thread's stack when it gets SIGABRT.
+_PYTHON_SETTINGS = {"PYTHONUTF8": "1", "PYTHONFAULTHANDLER": "1"}
+_STACK_SECONDS = 2
 _INTERRUPTION = re.compile(r"KeyboardInterrupt|\S*UnityCommunicatorStoppedException")
 
 
@@ -41,9 +46,15 @@ def as_trainers_code(code: int, last_lines: list[str], *, stopping: bool) -> int
     return EXIT_CODES["stopped"] if is_orderly else code
 
 
+def _prepare_child() -> None:
+    processes.signal_when_parent_dies(signal.SIGKILL)
+    signal.pthread_sigmask(signal.SIG_BLOCK, processes.STOP_SIGNALS)
+
+
 class TrainerProcess:
     def __init__(self, work: Path, start: TrainerStart, log: Path) -> None:
         start.save(work)
+        self.heartbeats = Heartbeats.create(work, workers=len(start.earlier_players))
         self.has_trained = False
         self._last: deque[bytes] = deque(maxlen=_LAST_LINES)
         self._kills_before = cgroups.oom_kills()
@@ -51,12 +62,12 @@ class TrainerProcess:
             [sys.executable, "-u", "-m", "fleet.agent.trainer"],
             cwd=work,
             # The user may have no entry in the image, and torch asks for a name.
-            env={"USER": "fleet", **os.environ, "HOME": str(work), "PYTHONUTF8": "1"},
+            env={"USER": "fleet", **os.environ, "HOME": str(work), **_PYTHON_SETTINGS},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
-            preexec_fn=lambda: processes.signal_when_parent_dies(signal.SIGKILL),
+            preexec_fn=_prepare_child,
         )
         self._copying = threading.Thread(target=self._copy_output, args=(log,), daemon=True)
         self._copying.start()
@@ -75,9 +86,17 @@ class TrainerProcess:
         return [line for line in lines if line]
 
     def interrupt(self, *, whole_group: bool) -> None:
-        """SIGINT makes it save. SIGTERM would not. A shell would not pass it on."""
+        """SIGINT makes it save. The user's own trainer may be under a shell, which keeps it."""
         with suppress(OSError):
             (os.killpg if whole_group else os.kill)(self._process.pid, signal.SIGINT)
+
+    def abort(self, worker: int | None = None) -> None:
+        """Ends the trainer, or the worker with this process id, with its stacks in the log."""
+        with suppress(OSError):
+            for number in (signal.SIGABRT, signal.SIGCONT):
+                os.kill(worker, number) if worker else os.killpg(self._process.pid, number)
+            time.sleep(_STACK_SECONDS)
+            os.kill(worker, signal.SIGKILL) if worker else self._process.kill()
 
     def kill(self) -> int:
         """Takes the whole group, since forked workers outlive their parent."""

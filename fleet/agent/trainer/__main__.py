@@ -11,11 +11,15 @@ import warnings
 from pathlib import Path
 
 from fleet.agent.job import EXIT_CODES, Job, TrainerStart
+from fleet.agent.processes import STOP_SIGNALS
 
 
 def main() -> int:
     interrupted = threading.Event()
-    signal.signal(signal.SIGINT, lambda *_: interrupted.set())
+    for number in STOP_SIGNALS:
+        signal.signal(number, lambda *_: interrupted.set())
+    # The supervisor started this process with them blocked, until it could handle them.
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
     job = Job.load(Path("inputs"))
 
     if job.command:
@@ -32,8 +36,12 @@ def main() -> int:
     if interrupted.is_set():
         return EXIT_CODES["stopped"]
     sys.argv = ["mlagents-learn", *job.arguments]
-    hooks.learn.main()
-    return EXIT_CODES["stopped" if stop.cut_short else "finished"]
+    try:
+        hooks.learn.main()
+    except (KeyboardInterrupt, hooks.UnityCommunicatorStoppedException):
+        # Stock handles these only once training has begun. Until then there is nothing to save.
+        os._exit(EXIT_CODES["stopped"])
+    return EXIT_CODES[stop.state]
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import socket
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Callable
 
 from fleet.agent import wire
 
@@ -35,6 +36,8 @@ class Channel:
     ) -> None:
         """`trainers_requests` is the descriptor on which the trainer asks for this worker."""
         self._trainers_requests = trainers_requests
+        # Called once a second while no message comes.
+        self.while_waiting: Callable[[], None] = lambda: None
         self._supervisor = supervisor
         self._request = request
         self._address = link / f"worker-{request['env']}.sock"
@@ -84,10 +87,12 @@ class Channel:
                 wait = max(0.0, late_at - time.monotonic()) * 1000
             elif late_at is not None:
                 watch.register(self._trainers_requests, select.POLLIN)
-            ready = dict(watch.poll(wait))
-            if not ready:
+            ready = dict(watch.poll(1000 if wait is None else wait))
+            if not ready and wait is not None:
                 return None
-            if self._supervisor.fileno() in ready:
+            if not ready:
+                self.while_waiting()
+            elif self._supervisor.fileno() in ready:
                 self._hear_supervisor()
             elif source.fileno() not in ready:
                 wanted_back = True

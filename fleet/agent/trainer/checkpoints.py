@@ -4,16 +4,23 @@ from __future__ import annotations
 
 import sys
 import time
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
-from fleet.agent.job import Job, TrainerStart
+from fleet.agent.job import DISK_FULL, FREE_DISK, RESUME, Job, TrainerStart
 from fleet.agent.publishing import publishing
-from fleet.agent.run_folder import RunFolder, read_json, write_json
+from fleet.agent.run_folder import RunFolder, is_disk_full, read_json, write_json
 from fleet.agent.trainer import self_play
+from fleet.agent.trainer.fit import Fit
+from fleet.agent.trainer.loading import check_when_loaded
+from fleet.agent.trainer.mismatches import Mismatches
 from fleet.agent.trainer.models import TensorFlowModel, TorchModel, model_of
 from fleet.agent.trainer.progress import Progress
 from fleet.agent.trainer.threads import TrainerThreads
+
+# The methods by which a trainer of one release or another writes its model.
+_STOCK_SAVES = ("_checkpoint", "save_model", "export_model")
 
 
 class Checkpoints:
@@ -24,12 +31,15 @@ class Checkpoints:
         self._progress = progress
         self._folder = RunFolder(Path(start.run_folder).resolve())
         state = read_json(self._folder.resume_state)
-        # After --force, what lies in the folder is an earlier training's until this one saves.
         self.resuming = job.resume or state.get("launch") == job.launch
         self._state = state if self.resuming else {}
         self._state.setdefault("behaviors", {})
         self._models: dict[str, TorchModel | TensorFlowModel] = {}
-        self._resumed: set[str] = set()
+        self._mismatches = Mismatches(job, self._folder, progress)
+        # For each behaviour that resumes, what could not be loaded.
+        self._resumed: dict[str, list[str]] = {}
+        self._loaded_steps: dict[str, int] = {}
+        self._holding_nan: set[str] = set()
         # Only a trainer that has loaded its model may overwrite it.
         self._ready: dict[str, Any] = {}
         self._due_at = time.monotonic() + job.checkpoint_seconds
@@ -43,10 +53,50 @@ class Checkpoints:
         model = self._models[name] = model_of(trainer)
         is_ours = self._job.resume or name in self._state["behaviors"]
         if is_ours and (model.folder / model.CHECKPOINT).is_file():
-            self._resumed.add(name)
+            self._resumed[name] = []
+            check_when_loaded(model, partial(self._judge, name))
+        elif self._job.resume and model.exports:
+            self._mismatches.meet(name, f"{model.CHECKPOINT} is missing")
         model.set_resuming(name in self._resumed)
         if model.saves_replay_buffer:
             model.learner.save_replay_buffer = self.ask
+        for method in (it for it in _STOCK_SAVES if hasattr(model.learner, it)):
+            setattr(
+                model.learner, method, partial(self._guard, name, getattr(model.learner, method))
+            )
+
+    def _judge(self, name: str, fit: Fit) -> None:
+        if fit.changes:
+            self._mismatches.meet(name, f"its {' and '.join(fit.changes)} changed")
+        lost = ["a part of its policy"] if fit.changes else []
+        self._resumed[name] = list(dict.fromkeys([*self._resumed[name], *lost, *fit.lost]))
+
+    def _guard(self, name: str, stock_save: Callable[..., Any], *arguments: Any) -> Any:
+        if not self._may_save(name):
+            return None
+        step = int(self._ready[name].get_step)
+        if step == self._loaded_steps.get(name) and self._models[name].is_exported_at(step):
+            return None  # Saving it again would only evict an older numbered checkpoint.
+        return stock_save(*arguments)
+
+    def _may_save(self, name: str) -> bool:
+        if self._job.inference or name not in self._ready or name in self._holding_nan:
+            return False
+        if not self._models[name].is_finite():
+            self._holding_nan.add(name)
+            self._progress.event("checkpoint_failed", text=f"the model of {name} holds NaN")
+            self._progress.fail(
+                f"The model of {name} holds NaN, so it was not saved.",
+                "Lower the learning rate, or keep rewards and observations near 1. " + RESUME,
+            )
+        return name not in self._holding_nan
+
+    def fail_to_write(self, error: OSError) -> None:
+        self._progress.event("checkpoint_failed", text=str(error.strerror or error))
+        if is_disk_full(error):
+            self._progress.fail(DISK_FULL, FREE_DISK)
+        else:
+            self._progress.fail(f"The model could not be written: {error}.", RESUME)
 
     def restore_lessons(self, controller: Any) -> None:
         """Before 0.18, stock keeps no record of them."""
@@ -64,13 +114,21 @@ class Checkpoints:
                 lost = self._restore(name, trainer) if name in self._resumed else []
                 step = int(trainer.get_step)
                 self._progress.event("training_resumed", behavior=name, step=step, lost=lost)
+                if name in self._resumed:
+                    self._loaded_steps[name] = step
+                goal = int(trainer.get_max_steps)
+                if step >= goal and not (self._again or self._job.inference):
+                    self._progress.event("already_at_max_steps", behavior=name, max_steps=goal)
 
     def save_if_due(self, controller: Any) -> None:
         if time.monotonic() >= self._due_at:
             try:
                 self.save(controller)
             except OSError as error:
-                self._progress.event("checkpoint_failed", text=str(error.strerror or error))
+                if is_disk_full(error):
+                    self.fail_to_write(error)
+                else:  # The next one may well succeed.
+                    self._progress.event("checkpoint_failed", text=str(error.strerror or error))
 
     def save(self, controller: Any) -> None:
         try:
@@ -81,13 +139,17 @@ class Checkpoints:
             self._due_at = time.monotonic() + self._job.checkpoint_seconds
 
     def _publish(self, controller: Any) -> None:
-        if not all(self._models[name].is_finite() for name in self._ready):
-            self._progress.event("checkpoint_failed", text="the model holds NaN")
+        trained = {
+            name: trainer
+            for name, trainer in self._ready.items()
+            if trainer.get_step != self._loaded_steps.get(name) and self._may_save(name)
+        }
+        if not trained:
             return
         behaviors = dict(self._state["behaviors"])
         with publishing(self._folder) as path:
             draft = RunFolder(path)
-            for name, trainer in self._ready.items():
+            for name, trainer in trained.items():
                 behaviors[name] = self._write(name, trainer, draft)
             lessons = {name: it.lesson_num for name, it in _curricula(controller).items()}
             state = {"launch": self._job.launch, "behaviors": behaviors, "lessons": lessons}
@@ -111,7 +173,9 @@ class Checkpoints:
 
     def _restore(self, name: str, trainer: Any) -> list[str]:
         """Returns what could not be."""
-        lost = ["its replay buffer"] if self._models[name].saves_replay_buffer is False else []
+        lost = list(self._resumed[name])
+        if self._models[name].saves_replay_buffer is False:
+            lost.append("its replay buffer")
         if self_play.is_self_play(trainer):
             saved = self._state["behaviors"].get(name, {})
             # The steps differ if mlagents-learn itself has trained on since.

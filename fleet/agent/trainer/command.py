@@ -22,14 +22,11 @@ from fleet.agent.job import (
     TrainerStart,
 )
 from fleet.agent.ray_node import configure_ray
-from fleet.agent.scratch import remove_tree
 
 
 def run_command(job: Job, start: TrainerStart, interrupted: threading.Event) -> int:
     """Returns only if it cannot be started."""
     work = Path(start.run_folder, WORK_FOLDER)
-    if not (job.resume or start.again):
-        remove_tree(work)  # A script would take an earlier run's checkpoint for its own.
     if not (start.again and work.is_dir()):
         _copy(Path("inputs", CODE_FOLDER), work)
     os.environ.update({TRAINER_VARIABLE: os.getcwd(), "PYTHONUNBUFFERED": "1"})

@@ -10,6 +10,7 @@ from typing import Any
 from mlagents_envs import environment
 
 from fleet.agent import processes, wire
+from fleet.agent.heartbeats import Heartbeats
 from fleet.agent.job import Job, TrainerStart
 from fleet.agent.trainer.channel import Channel
 from fleet.agent.trainer.communicator import LinkCommunicator
@@ -43,12 +44,13 @@ class LinkedEnvironment(LaunchlessEnvironment):
     _job: Job
     _start: TrainerStart
     _pace: Pace
+    _heartbeats: Heartbeats
     # In a worker, the descriptor of its pipe from the trainer.
     requests: int
 
     @classmethod
-    def connect_through(cls, job: Job, start: TrainerStart, pace: Pace) -> None:
-        cls._job, cls._start, cls._pace = job, start, pace
+    def connect_through(cls, job: Job, start: TrainerStart, pace: Pace, beats: Heartbeats) -> None:
+        cls._job, cls._start, cls._pace, cls._heartbeats = job, start, pace, beats
 
     def __init__(self, **options: Any) -> None:
         processes.signal_when_parent_dies(signal.SIGKILL)
@@ -63,6 +65,7 @@ class LinkedEnvironment(LaunchlessEnvironment):
         request = {"env": worker_id, "port": base_port + worker_id, **self._launch}
         start = self._start
         channel = Channel(wire.connect(start.supervisor), Path(start.link), request, self.requests)
+        channel.while_waiting = self._heartbeats.beat
         before = start.earlier_players[worker_id]
         return LinkCommunicator(
             channel,

@@ -5,16 +5,21 @@ from __future__ import annotations
 import platform
 import sys
 import threading
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 from mlagents.trainers import learn as learn
 from mlagents.trainers.stats import StatsReporter
 from mlagents.trainers.trainer_controller import TrainerController
+from mlagents_envs.exception import (
+    UnityCommunicatorStoppedException as UnityCommunicatorStoppedException,
+)
 
 from fleet.agent import cgroups
+from fleet.agent.heartbeats import Heartbeats
 from fleet.agent.job import Job, TrainerStart
-from fleet.agent.trainer import resume_hooks, speed_hooks, worker_hooks
+from fleet.agent.trainer import heartbeat_hooks, resume_hooks, save_hooks, speed_hooks, worker_hooks
 from fleet.agent.trainer.checkpoints import Checkpoints
 from fleet.agent.trainer.environment import LinkedEnvironment
 from fleet.agent.trainer.originals import with_originals
@@ -33,11 +38,11 @@ _PACKAGES = (
 
 
 class Stop:
-    """Holds SIGINT back until the trainer is between updates, where its model is whole."""
+    """Holds a signal to stop back until the trainer is between updates, with a whole model."""
 
     def __init__(self, asked: threading.Event) -> None:
         self.asked = asked
-        self.cut_short = True
+        self.state = "stopped"
 
     def check(self) -> None:
         if self.asked.is_set():
@@ -46,13 +51,21 @@ class Stop:
 
 def install(job: Job, start: TrainerStart, interrupted: threading.Event) -> Stop:
     pace = Pace(job.num_envs)
-    stop, progress = Stop(interrupted), Progress(start.supervisor, pace)
+    stop, progress = Stop(interrupted), Progress(start.supervisor, pace, has_goal=not job.inference)
+    heartbeats = Heartbeats(Path())
     checkpoints = Checkpoints(job, start, progress)
-    LinkedEnvironment.connect_through(job, start, pace)
+    LinkedEnvironment.connect_through(job, start, pace, heartbeats)
     learn.UnityEnvironment = LinkedEnvironment
     _watch_training(progress, stop, checkpoints)
-    worker_hooks.install(stop.check, pace)
+
+    def while_waiting() -> None:
+        heartbeats.beat()
+        stop.check()
+
+    worker_hooks.install(while_waiting, pace)
+    heartbeat_hooks.install(heartbeats)
     resume_hooks.install(job, checkpoints)
+    save_hooks.install(checkpoints)
     speed_hooks.install()
     _fit_torch_threads()
     _record_original_settings(job)
@@ -78,8 +91,11 @@ def _watch_training(progress: Progress, stop: Stop, checkpoints: Checkpoints) ->
         finally:
             checkpoints.save(controller)
             progress.report(controller.trainers, last=True)
-        # mlagents-learn exits 0 when interrupted too.
-        stop.cut_short = controller._not_done_training()
+        # mlagents-learn exits 0 when it was interrupted, or could not write its model.
+        if progress.has_failed:
+            stop.state = "failed"
+        elif not controller._not_done_training():
+            stop.state = "finished"
 
     def watched_stat(reporter: Any, key: str, value: float, *more: Any, **named: Any) -> None:
         if key == "Environment/Cumulative Reward":

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-import math
+import filecmp
+import io
 import sys
 from pathlib import Path
 from typing import Any
 
+import numpy
+
 REPLAY_BUFFER = "last_replay_buffer.hdf5"
+EXPORTS = (".onnx", ".nn")
 
 
 def tensorflow() -> Any:
@@ -35,6 +39,17 @@ class _Model:
         old = getattr(self.learner, "trainer_parameters", None)  # 0.16
         return Path(old["model_path"] if old else self.learner.artifact_path)
 
+    @property
+    def exports(self) -> list[Path]:
+        """The models for Unity that the last training left."""
+        paths = (Path(f"{self.folder}{suffix}") for suffix in EXPORTS)
+        return [path for path in paths if path.is_file()]
+
+    def is_exported_at(self, step: int) -> bool:
+        numbered = self.folder / f"{self.folder.name}-{step}"
+        pairs = [(it, Path(f"{numbered}{it.suffix}")) for it in self.exports]
+        return any(own.is_file() and filecmp.cmp(it, own, shallow=False) for it, own in pairs)
+
     def set_resuming(self, resuming: bool) -> None:
         """With an initial model too, stock would load that and lose the training."""
         learner = self.learner
@@ -58,13 +73,16 @@ class TorchModel(_Model):
     CHECKPOINT = "checkpoint.pt"
 
     def is_finite(self) -> bool:
-        weights = self.learner.model_saver.modules["Policy"].parameters()
-        return all(bool(sys.modules["torch"].isfinite(it).all()) for it in weights)
+        torch = sys.modules["torch"]
+        modules = self.learner.model_saver.modules.values()
+        networks = [it for it in modules if isinstance(it, torch.nn.Module)]
+        weights = (tensor for it in networks for tensor in it.state_dict().values())
+        return all(bool(torch.isfinite(it).all()) for it in weights)
 
     def write(self, folder: Path) -> None:
         modules = self.learner.model_saver.modules
-        with (folder / self.CHECKPOINT).open("wb") as file:
-            sys.modules["torch"].save({name: it.state_dict() for name, it in modules.items()}, file)
+        state = {name: it.state_dict() for name, it in modules.items()}
+        (folder / self.CHECKPOINT).write_bytes(torch_bytes(state))
 
 
 class TensorFlowModel(_Model):
@@ -73,7 +91,7 @@ class TensorFlowModel(_Model):
     _saver: Any = None
 
     def is_finite(self) -> bool:
-        return all(math.isfinite(it.sum()) for it in self.learner.policy.get_weights())
+        return all(numpy.isfinite(it).all() for it in self.learner.policy.get_weights())
 
     def write(self, folder: Path) -> None:
         """With a saver of its own, since stock's would evict the user's checkpoints."""
@@ -83,3 +101,10 @@ class TensorFlowModel(_Model):
                 max_to_keep=0, save_relative_paths=True
             )
             self._saver.save(policy.sess, str(folder / self.LATEST), write_meta_graph=False)
+
+
+def torch_bytes(content: Any, **options: Any) -> bytes:
+    """Writing to a file itself, torch would hide a full disk behind an error of its own."""
+    buffer = io.BytesIO()
+    sys.modules["torch"].save(content, buffer, **options)
+    return buffer.getvalue()

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import sys
 from typing import Any
 
 from mlagents.trainers import learn
@@ -11,14 +9,12 @@ from mlagents.trainers.trainer_controller import TrainerController
 
 from fleet.agent.job import Job
 from fleet.agent.trainer.checkpoints import Checkpoints
-from fleet.agent.trainer.models import TensorFlowModel, TorchModel, tensorflow
 
 
 def install(job: Job, checkpoints: Checkpoints) -> None:
     if checkpoints.resuming and not job.resume:
         _resume_unasked()
     _follow_trainers(checkpoints)
-    _divert_saves(checkpoints)
 
 
 def _resume_unasked() -> None:
@@ -56,33 +52,3 @@ def _follow_trainers(checkpoints: Checkpoints) -> None:
 
     learn.TrainerFactory.generate = prepared_generate
     TrainerController._create_trainers_and_managers = welcoming_create
-
-
-def _divert_saves(checkpoints: Checkpoints) -> None:
-    """Stock overwrites checkpoint.pt and the status in place, and each at its own time."""
-    torch = sys.modules.get("torch")
-    if torch is not None:
-        save = torch.save
-
-        def whole_save(content: Any, target: Any, *more: Any, **named: Any) -> None:
-            if not isinstance(target, str):
-                save(content, target, *more, **named)
-            elif os.path.basename(target) == TorchModel.CHECKPOINT:
-                checkpoints.ask()
-            else:
-                save(content, f"{target}.part", *more, **named)
-                os.replace(f"{target}.part", target)
-
-        torch.save = whole_save  # type: ignore[attr-defined]
-    if hasattr(tensorflow(), "train"):
-        saver = tensorflow().train.Saver
-        save_session = saver.save
-
-        def followed_save(own: Any, session: Any, path: str, **named: Any) -> Any:
-            if os.path.basename(path) != TensorFlowModel.LATEST:
-                checkpoints.ask()
-            return save_session(own, session, path, **named)
-
-        saver.save = followed_save
-    if hasattr(learn, "write_training_status"):
-        learn.write_training_status = lambda _: None  # The last checkpoint has just written it.

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import multiprocessing
 import os
+import signal
 import time
 from contextlib import suppress
 from functools import partial
@@ -21,6 +23,8 @@ def install(while_waiting: Callable[[], None], pace: Pace) -> None:
     _block_on_step_queue(while_waiting, pace)
     _call_workers_back()
     _ask_a_worker_that_knows()
+    # A worker passes SIGTERM on to the trainer, so stock's last resort needs another signal.
+    multiprocessing.Process.terminate = multiprocessing.Process.kill  # type: ignore[method-assign]
 
 
 def _block_on_step_queue(while_waiting: Callable[[], None], pace: Pace) -> None:
@@ -57,6 +61,7 @@ def _call_workers_back() -> None:
 
     def attentive_worker(pipe: Any, *arguments: Any) -> None:
         LinkedEnvironment.requests = pipe.fileno()
+        signal.signal(signal.SIGTERM, lambda *_: os.kill(os.getppid(), signal.SIGTERM))
         # So that waking a worker does not take the trainer's core from it.
         with suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))

@@ -35,7 +35,6 @@ from fleet.agent.warden.relay import Relay
 from fleet.agent.warden.silence import Silence
 from fleet.agent.warden.view import View
 
-_CLOSE_SECONDS = 10
 # Mono answers SIGQUIT with its C# stacks and carries on. SIGABRT then makes a core.
 _ENDING_A_HANG = [(signal.SIGQUIT, 1.0), (signal.SIGABRT, 5.0)]
 _LOOKS_PER_CPU_READING = 5
@@ -69,7 +68,7 @@ class Attempt:
         self._task = assignment
         self._began = time.time()
         self._player_pid = 0
-        self._reported_loss = False
+        self._reported_loss = self._killed_while_quitting = False
         self._place = place
         self._control = control
         self._display = display
@@ -140,6 +139,7 @@ class Attempt:
             "out_of_memory": out_of_memory,
             "core_expected": number in _DUMPING,
             "calls": relay.calls,
+            "killed_while_quitting": self._killed_while_quitting,
         }
 
     def _start_player(self, port: int, output: IO[bytes]) -> Player:
@@ -176,7 +176,8 @@ class Attempt:
                 if relay.player_quit and code is None:
                     self._report_loss(reason)
                 # A player that has not connected cannot be told to close.
-                player.wait(_CLOSE_SECONDS if relay.calls else 0)
+                if relay.calls:
+                    self._killed_while_quitting = player.wait(self._task["quit_timeout"]) is None
                 return reason, player.end()
             if code is not None:
                 return "exited", code
