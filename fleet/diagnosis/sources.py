@@ -12,11 +12,12 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from fleet.agent.run_folder import LOGS, RunFolder, read_json
+from fleet.agent.run_folder import LOGS, RunFolder, last_text, read_json
 from fleet.errors import InputError
 from fleet.yaml_files import read_mapping
 
 MOST_FILES = 2000
+FAILED_STATES = ("failed", "refused")
 _DEEPEST = 6
 _LOG_NAME = re.compile(r"(\.(log|txt|out|err|md|[oe]\d+)(\.\d+)?(\.gz)?|^[^.]+|^exit\.json)$", re.I)
 
@@ -43,7 +44,7 @@ def find_sources(paths: list[str]) -> Sources:
         path = Path(given)
         if given == "-":
             sources.logs.append(Log("stdin", lambda: nullcontext(sys.stdin.buffer)))
-        elif record := read_json(RunFolder(path).record):
+        elif record := RunFolder(path).read_record():
             ours = sources_of_run(path, record)
             sources.logs += ours.logs
             sources.state = ours.state if len(paths) == 1 else None
@@ -62,12 +63,13 @@ def find_sources(paths: list[str]) -> Sources:
 def sources_of_run(path: Path, record: dict[str, Any]) -> Sources:
     """Of its last launch. A player that was replaced did not end the run, so it is left out."""
     folder, state = RunFolder(path), str(record.get("state"))
+    state = "failed" if state in FAILED_STATES else state
     offsets = record.get("offsets")
     offset = offsets.get(folder.trainer_log.name) if isinstance(offsets, dict) else 0
     logs = [_log(folder.trainer_log, offset if isinstance(offset, int) else 0)]
     if state == "failed":
         cause = str(record.get("cause")).encode(errors="replace")
-        lines = folder.record.read_bytes().partition(b'"cause":')[0].count(b"\n")
+        lines = last_text(folder.record, 1 << 24).partition('"cause":')[0].count("\n")
         logs.insert(0, Log(str(folder.record), lambda: io.BytesIO(cause), lines))
         culprit = re.fullmatch(r"fleet/envs/(\d+)/(\d+)", str(record.get("culprit")))
         attempts = [folder.attempt(int(culprit[1]), int(culprit[2]))] if culprit else []

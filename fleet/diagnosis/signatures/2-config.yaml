@@ -74,6 +74,7 @@
 
 - id: checkpoint-mismatch
   when:
+    - does not fit its checkpoint
     - not found in checkpoint
     - was found but could not be loaded
     - Assign requires shapes of both tensors to match

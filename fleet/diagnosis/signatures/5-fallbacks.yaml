@@ -1,4 +1,9 @@
 # What is known when nothing more telling is.
+- id: trainer-hung
+  when: ['made no progress for {[\d.]+s}']
+  says: The trainer, or one of its worker processes, stopped making progress.
+  fix: Its Python stacks in fleet/trainer.log show where. If it was only slow, raise --trainer-timeout.
+
 - id: player-native-crash
   when: [crash]
   says: The player crashed in native code.
@@ -62,7 +67,12 @@
 - id: environments-lost
   when: [No environment has had a warden for, No warden came within, was lost with its warden]
   says: The environments' containers were removed, stopped or cut off.
-  fix: Look for what did that, such as a low --env-memory or a host that went down. Then resume.
+  fix: Look for what did that, such as a host that went down. Then resume.
+
+- id: start-interrupted
+  when: [was killed before its environments were up]
+  says: The fleet command was ended from outside while it started the run.
+  fix: Repeat it. The run id is free.
 
 - id: supervisor-lost
   when: [The supervisor ended without warning, Its supervisor has gone silent, was lost with its supervisor]
