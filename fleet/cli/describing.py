@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fleet.agent.run_folder import RECORD_NAME
+from fleet.agent.scores import RECENT_SECONDS
 from fleet.checks.findings import Finding
 from fleet.runs.status import Status
 from fleet.runs.telling import crash_summary
@@ -46,14 +47,27 @@ def progress_lines(status: Status) -> list[str]:
 
 def outcome_lines(status: Status) -> list[str]:
     """What the run has left, and where."""
-    lines = [f"Results: {place_of(status)}"]
+    lines = [f"Results: {place_of(status, status.launch_file(''))}"]
     lines += [f"Model:   {place_of(status, name)}" for name in status.models]
     if cores := status.cores:
         more = f" and {len(cores) - 1} more" if len(cores) > 1 else ""
         lines.append(f"Core:    {place_of(status, cores[0])}{more}")
-    if not status.active and not status.host and Path(status.folder, _REPORT).is_file():
+    if (
+        not (status.active or status.host or status.training)
+        and Path(status.folder, _REPORT).is_file()
+    ):
         lines.append(f"Report:  {place_of(status, _REPORT)}")
     return lines
+
+
+def heading(status: Status) -> str:
+    return f"{status.run_id}: {status.state}" + (" (inference)" if status.is_inference else "")
+
+
+def stopping_words(status: Status) -> str:
+    """What a run does when it is asked to stop."""
+    has_model = status.behaviors and not status.is_inference
+    return "Stopping: saving a checkpoint and the model" if has_model else "Stopping"
 
 
 def cause_lines(status: Status) -> list[str]:
@@ -106,6 +120,8 @@ def _behavior_line(behavior: dict[str, Any], active: bool) -> str:
         if active and goal is not None:
             minutes, seconds = divmod(behavior["eta_seconds"], 60)
             parts.append(f"ETA {minutes // 60}:{minutes % 60:02}:{seconds:02}")
+    elif active and behavior.get("idle_seconds", 0) >= RECENT_SECONDS and step < (goal or step + 1):
+        parts.append(f"no step for {behavior['idle_seconds']:,} s")
     return "  ".join(parts)
 
 

@@ -2,6 +2,7 @@
 
 import signal
 
+from fleet.cli.describing import stopping_words
 from fleet.cli.output import Output
 from fleet.cli.run_arguments import AnyRun
 
@@ -34,7 +35,8 @@ class Stopper:
         if count == self._answered:
             return
         if not self._answered:
-            self._output.note("Stopping: saving a checkpoint and the model.", "bold")
+            for words in dict.fromkeys(stopping_words(run.status()) for run in self.runs):
+                self._output.note(f"{words}.", "bold")
             for run in self.runs:
                 run.ask_to_stop()
         elif count < _INTERRUPTS_TO_KILL:

@@ -11,12 +11,11 @@ from fleet.cluster.api import Address, Namespace
 from fleet.cluster.cluster_run import ClusterRun
 from fleet.cluster.names import MANAGED, RUN_ID
 from fleet.cluster.objects import CLAIM
-from fleet.errors import InputError
 from fleet.hosts.pool import Connections
 from fleet.hosts.remote_run import RemoteRun
-from fleet.runs.finding import all_folders, find_folder
+from fleet.runs.finding import NoSuchRun, all_folders, find_folder
 from fleet.runs.names import checked_run_id
-from fleet.runs.records import record_of
+from fleet.runs.records import Record, record_of
 from fleet.runs.run import Run
 from fleet.settings import CLUSTER_SETTINGS, HOST_SETTINGS
 
@@ -48,7 +47,7 @@ class Runs:
             try:
                 folder = find_folder(run_id, self._results, only_there=self._only_there)
                 return self._in(folder, on_its_host)
-            except InputError:
+            except NoSuchRun:
                 if self._settings.runtime == "kubernetes":
                     return self._of_cluster(run_id)
                 if not self._settings.hosts:
@@ -68,6 +67,13 @@ class Runs:
         folders = all_folders(self._results, only_there=self._only_there)
         return [self._in(folder, on_its_host=False) for folder in folders]
 
+    def former_copies(self, run: AnyRun) -> list[RemoteRun | ClusterRun]:
+        """The run as it is in the places that it has moved from."""
+        return [self._far(it) for it in run.record.former_places()] if run.record else []
+
+    def _far(self, record: Record) -> RemoteRun | ClusterRun:
+        return (ClusterRun if record.cluster else RemoteRun).of(record, self._connections)
+
     def _of_cluster(self, run_id: str) -> ClusterRun:
         folder = (self._results / checked_run_id(run_id)).resolve()
         return ClusterRun(run_id, Address.of(self._settings), folder, self._connections)
@@ -79,5 +85,5 @@ class Runs:
             and record.elsewhere
             and (on_its_host or not record.cleared or not folder.exists())
         ):
-            return (ClusterRun if record.cluster else RemoteRun).of(record, self._connections)
+            return self._far(record)
         return Run(folder, self._connections.reporter)

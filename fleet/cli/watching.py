@@ -10,7 +10,7 @@ from typing import Any
 from rich.live import Live
 from rich.text import Text
 
-from fleet.cli.describing import cause_lines, outcome_lines, progress_lines
+from fleet.cli.describing import cause_lines, heading, outcome_lines, progress_lines
 from fleet.cli.output import Output, plain
 from fleet.cli.run_arguments import AnyRun
 from fleet.errors import HostError
@@ -21,7 +21,7 @@ from fleet.runs.telling import event_line
 _POLL_SECONDS = 0.3
 # Long enough for an engine to restart, and for most machines to.
 _OUTAGE_SECONDS = 180
-_GOOD_NEWS = ("training_resumed", "warden_returned")
+_GOOD_NEWS = ("training_resumed", "warden_returned", "models_set_aside")
 _SOFTWARE_RENDERER = re.compile(r"llvmpipe|softpipe|lavapipe|swiftshader|software", re.IGNORECASE)
 
 
@@ -34,13 +34,12 @@ class Watcher:
         self._outage_began: float | None = None
         self._renderers: set[str] = set()
         offsets = self.status.record.get("offsets", {}) if from_launch else {}
+        paths = {
+            it: self.status.launch_file(f"fleet/{it}") for it in ("trainer.log", "events.jsonl")
+        }
         self._log, self._events = (
-            Tail(
-                run.read,
-                f"fleet/{name}",
-                offsets[name] if name in offsets else run.size(f"fleet/{name}"),
-            )
-            for name in ("trainer.log", "events.jsonl")
+            Tail(run.read, path, offsets[name] if name in offsets else run.size(path))
+            for name, path in paths.items()
         )
 
     def poll(self) -> None:
@@ -119,9 +118,9 @@ def report_end(status: Status, output: Output) -> None:
         output.note(line)
     if lines := cause_lines(status):
         output.note("\n" + "\n".join(lines), "red" if status.state == "failed" else "")
-    elif status.state == "stopped" and status.behaviors:
+    elif status.state == "stopped" and status.behaviors and not status.is_inference:
         output.note("To go on, repeat the command with --resume.")
 
 
 def _heading(status: Status) -> str:
-    return f"{status.run_id}: {status.state}" + (f" on {status.host}" if status.host else "")
+    return heading(status) + (f" on {status.host}" if status.host else "")

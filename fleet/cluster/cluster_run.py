@@ -17,7 +17,7 @@ from fleet.cluster.volume import SessionLost, Volume, across_lost_sessions
 from fleet.errors import FleetError, InputError
 from fleet.hosts.fetching import collect_run
 from fleet.hosts.pool import Connections
-from fleet.runs.clearing import conclude
+from fleet.runs.clearing import ABANDONED, conclude
 from fleet.runs.ownership import give_to_user
 from fleet.runs.records import Record, record_of
 from fleet.runs.run import Run
@@ -160,6 +160,8 @@ class ClusterRun:
     def _look(self) -> Status:
         if not self.volume.reach():
             known = self._last or self._status_of({"record": {"run_id": self.run_id}})
+            if self.objects.abandoned_start():
+                return known.with_record(**ABANDONED)
             return self._while_alive(known, "running")
         status = self._status_of(self.volume.ask("overview")[0])
         record = status.record

@@ -11,7 +11,7 @@ from fleet.cluster.api import Address, Namespace
 from fleet.cluster.cluster_run import ClusterRun
 from fleet.cluster.images import build_and_push, local_docker
 from fleet.cluster.manifests import Manifests
-from fleet.cluster.names import LAUNCH, ROLE
+from fleet.cluster.names import LAUNCH, ROLE, STARTING
 from fleet.cluster.objects import CLAIM
 from fleet.cluster.obstacles import failure_of, is_running
 from fleet.cluster.planning import cluster_plan
@@ -52,6 +52,8 @@ class Cluster:
 
     def check(self, request: Request) -> None:
         run = self._run(request)
+        if volume := run.objects.abandoned_start():
+            run.objects.delete_volume() if volume == "new" else run.objects.clear()
         if not run.record:
             check_not_running(request, self._reporter)
         pattern, place = request.layout.checkpoint_pattern, run.objects.space.name
@@ -96,7 +98,7 @@ class Cluster:
             with self._reporter.step(
                 f"Starting the trainer and {len(plan.share.envs)} environments"
             ):
-                self._create(run, manifests)
+                self._create(run, manifests, had_volume=bool(there))
                 self._await_pods(run, plan, launch)
         except BaseException:
             with suppress(FleetError):
@@ -127,16 +129,18 @@ class Cluster:
                     for offset, length in pieces.spans(0, files[name].size):
                         run.volume.ask("write", content.read(length), name=name, offset=offset)
 
-    def _create(self, run: ClusterRun, manifests: Manifests) -> None:
+    def _create(self, run: ClusterRun, manifests: Manifests, *, had_volume: bool) -> None:
         """The trainer's Job owns the rest, so they go when it does."""
         space, trainer = run.objects.space, manifests.trainer()
         trainer["spec"]["suspend"] = True
+        trainer["metadata"]["annotations"][STARTING] = "kept" if had_volume else "new"
         made = space.create(trainer)["metadata"]
         owner = {"apiVersion": "batch/v1", "kind": "Job", "name": made["name"], "uid": made["uid"]}
         for manifest in manifests.others():
             manifest["metadata"]["ownerReferences"] = [owner]
             space.create(manifest)
-        space.change("Job", made["name"], {"spec": {"suspend": False}})
+        started = {"metadata": {"annotations": {STARTING: None}}, "spec": {"suspend": False}}
+        space.change("Job", made["name"], started)
 
     def _await_pods(self, run: ClusterRun, plan: Plan, launch: str) -> None:
         objects, wanted = run.objects, len(plan.share.wardens) + plan.settings.ray_nodes

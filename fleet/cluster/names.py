@@ -13,6 +13,10 @@ RUN_ID, LAUNCH, IMAGE, PULL_SECRET = (
 )
 
 
+# On a trainer's Job until its command has made the rest: whether the volume is `new` or `kept`.
+STARTING = f"{PREFIX}/starting"
+
+
 def name_of(run_id: str, role: str = "") -> str:
     own = f"fleet-{slug(run_id)}-{hashlib.sha256(run_id.encode()).hexdigest()[:6]}"
     return f"{own}-{role}" if role else own

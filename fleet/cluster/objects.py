@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Callable
+from datetime import datetime
 from typing import TypeVar
 
 from fleet.cluster.api import Manifest, Namespace
-from fleet.cluster.names import ROLE, labels_of, name_of
+from fleet.cluster.names import ROLE, STARTING, labels_of, name_of
 from fleet.cluster.obstacles import Obstacle, is_finished, obstacles
 from fleet.errors import HostError
 from fleet.reporting import Reporter
@@ -17,6 +18,8 @@ CLAIM = "PersistentVolumeClaim"
 _HOPELESS_SECONDS = 15
 _PULL_SECONDS = 3600
 _LEAVING_SECONDS = 120
+# Far more than a command needs to make a run's few objects.
+_STARTING_SECONDS = 120
 
 
 class Objects:
@@ -35,6 +38,14 @@ class Objects:
     def live_trainer(self) -> Manifest | None:
         job = self.trainer()
         return job if job and not is_finished(job) else None
+
+    def abandoned_start(self) -> str | None:
+        """If the command that made the trainer's Job never started it: `new` or `kept`."""
+        metadata = (self.trainer() or {}).get("metadata", {})
+        if not (volume := metadata.get("annotations", {}).get(STARTING)):
+            return None
+        made = datetime.fromisoformat(metadata["creationTimestamp"].replace("Z", "+00:00"))
+        return str(volume) if time.time() - made.timestamp() > _STARTING_SECONDS else None
 
     def pods(self, role: str = "") -> list[Manifest]:
         return self.space.find("Pod", labels_of(self.run_id, role))

@@ -8,6 +8,10 @@ from fleet.runs.names import checked_run_id
 from fleet.runs.records import all_records, record_of
 
 
+class NoSuchRun(InputError):
+    pass
+
+
 def find_folder(run_id: str, results: Path, *, only_there: bool) -> Path:
     """Looks in the results folder, and then among the runs that this account started."""
     here = (results / checked_run_id(run_id)).resolve()
@@ -24,7 +28,7 @@ def find_folder(run_id: str, results: Path, *, only_there: bool) -> Path:
         )
     if members := [it.run_id for it in known if it.run_id.startswith(f"{run_id}/")]:
         raise InputError(f"{run_id} is a group of runs.", f"Name one of: {', '.join(members)}.")
-    raise InputError(
+    raise NoSuchRun(
         f"There is no run called {run_id}.",
         "`fleet status` lists the runs. For one started elsewhere, add --host or --namespace.",
     )

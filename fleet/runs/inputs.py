@@ -102,6 +102,10 @@ def without_init_paths(config: Mapping[Any, Any], unsaved: Collection[str]) -> d
     }
 
 
+def has_init_path(config: Mapping[Any, Any]) -> bool:
+    return bool(_init_paths(config))
+
+
 def _init_paths(value: Any) -> list[str]:
     if not isinstance(value, dict):
         return []

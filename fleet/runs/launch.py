@@ -5,13 +5,14 @@ import secrets
 import time
 from contextlib import suppress
 
-from fleet.agent.run_folder import RunFolder, read_json
+from fleet.agent.run_folder import RunFolder
 from fleet.agent.scratch import remove_tree
 from fleet.errors import HostError, InputError
 from fleet.filesets import write_folder
 from fleet.locations import state_dir
 from fleet.reporting import Reporter
 from fleet.runs.clearing import clear
+from fleet.runs.custody import note_machine
 from fleet.runs.notices import notice_files
 from fleet.runs.ownership import give_to_user, make_folder
 from fleet.runs.plan import Plan
@@ -49,11 +50,12 @@ def launch(plan: Plan, runtime: Runtime, prepared: Prepared, reporter: Reporter)
     check_run_folder(request, reporter)
     with taking_turns(str(folder), reporter):
         earlier = record_of(folder)
-        if earlier and not earlier.cleared:
+        # One of another machine's is never cleared from here. It was found silent just now.
+        if earlier and not earlier.cleared and not Run(folder, reporter).is_of_another_machine:
             raise already_running(request)
         check_contents(request)
         record = Record(run_id, str(folder), secrets.token_hex(4), plan.host.runtime, prepared.uses)
-        record.save()
+        _save_as_starting(record, runtime)
         try:
             write_folder(plan.input_files(record.launch, prepared.images), record.inputs)
             _write_keys(plan, record)
@@ -64,11 +66,14 @@ def launch(plan: Plan, runtime: Runtime, prepared: Prepared, reporter: Reporter)
             give_to_user(folder)
             with reporter.step(f"Starting the trainer and {len(plan.share.envs)} environments"):
                 runtime.start(plan, prepared, record)
+                record.starting_mark.unlink()
                 _await_supervisor(runtime, record, RunFolder(folder))
         except BaseException:
+            record.starting_mark.unlink(missing_ok=True)
             remove_tree(record.secrets)  # The user is still watching.
             clear(record, runtime, "failed", "Its environments could not be started.")
-            record.delete()
+            # The earlier record knows where else the run has a copy.
+            earlier.save() if earlier and earlier.elsewhere else record.delete()
             with suppress(OSError):
                 folder.rmdir()  # Only if nothing was written.
             raise
@@ -87,6 +92,7 @@ def launch_environments(
     with taking_turns(folder, reporter):
         record.save()
         try:
+            note_machine(record, runtime)
             _write_keys(plan, record)
             with reporter.step(f"Starting {len(plan.share.envs)} environments"):
                 runtime.start(plan, prepared, record)
@@ -95,6 +101,12 @@ def launch_environments(
             record.delete()
             raise
     return record
+
+
+def _save_as_starting(record: Record, runtime: Runtime) -> None:
+    record.save()
+    note_machine(record, runtime)
+    record.starting_mark.touch()
 
 
 def _write_keys(plan: Plan, record: Record) -> None:
@@ -107,7 +119,7 @@ def _await_supervisor(runtime: Runtime, record: Record, folder: RunFolder) -> No
     deadline = time.monotonic() + _SUPERVISOR_SECONDS
     while True:
         alive = runtime.is_alive(record)
-        if read_json(folder.record).get("launch") == record.launch:
+        if folder.latest().read_record().get("launch") == record.launch:
             return
         if not alive or time.monotonic() > deadline:
             raise HostError(
@@ -129,7 +141,7 @@ def check_contents(request: Request) -> None:
     if outer := next((path for path in folder.parents if RunFolder(path).record.is_file()), None):
         raise InputError(f"{folder} lies inside the run {outer}.", "Choose another --run-id.")
     if not choices.resume:
-        if folder.exists() and not choices.force:
+        if folder.exists() and not choices.force and not RunFolder(folder).is_unused():
             raise InputError(
                 f"The run {choices.run_id} exists, in {folder}.",
                 "Choose another --run-id, continue it with --resume, or start over with --force.",

@@ -27,8 +27,9 @@ from fleet.releases import options
 from fleet.releases.catalogue import Release, find_release
 from fleet.reporting import Reporter
 from fleet.runs.choices import Choices, choose, from_config
-from fleet.runs.inputs import Inputs, without_init_paths
+from fleet.runs.inputs import Inputs, has_init_path, without_init_paths
 from fleet.runs.layouts import Layout
+from fleet.runs.moves import check_move
 from fleet.runs.own_trainer import code_files, code_folder, player_options, with_requirements
 from fleet.runs.request import Request
 from fleet.settings import ABOUT, Settings, flag
@@ -215,6 +216,13 @@ def _request(
     if choices.resume and (values := _config_for_resuming(values, layout, folder)) != config.values:
         cause = "Ignoring init_path: with it, --resume would undo the run's training."
         findings.append(warning("init-path-ignored", cause, "Remove it to be rid of this warning."))
+    if choices.inference and not (
+        choices.resume or choices.initialize_from or has_init_path(values)
+    ):
+        cause = "--inference has no model to play, so the agents will act at random."
+        findings.append(warning("inference-untrained", cause, "Add --resume or --initialize-from."))
+    if choices.resume or choices.force:
+        findings += check_move(folder, settings)
     threaded_at = is_threaded(config)
     if threaded_at and release.trainer == "1.1.0" and (choices.device or "").startswith("cuda"):
         findings.append(threaded_with_cuda(threaded_at, allowed=settings.allow_mismatch))

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from fleet.errors import InputError
 from fleet.locations import state_dir
 
 FORMAT = 1
+_NAME, _COPY = "record.json", "record.copy"
 
 
 @dataclass(frozen=True)
@@ -57,25 +59,62 @@ class Record:
     def secrets(self) -> Path:
         return self.workspace / "secrets"
 
+    @property
+    def machine_note(self) -> Path:
+        """Names the machine that runs it, since several may share this folder."""
+        return self.workspace / "machine.json"
+
+    @property
+    def starting_mark(self) -> Path:
+        """Exists while a command starts its containers. It stays if the command is killed."""
+        return self.workspace / "starting"
+
+    @property
+    def ending_note(self) -> Path:
+        """How it ended, if its own folder could not take that."""
+        return self.home / "ending.json"
+
+    def former_places(self) -> list["Record"]:
+        """The run's records from hosts and clusters that it has left, and that keep a copy."""
+        left = (_load(path) for path in sorted(self.home.glob("former-*.json")))
+        return [it for it in left if it and it._place != self._place]
+
+    @property
+    def _place(self) -> str:
+        where = [(it["name"], it["dir"]) for it in self.hosts[:1]], self.cluster
+        return hashlib.sha256(ascii(where).encode()).hexdigest()[:8]
+
     def save(self) -> None:
         # The inputs may be private, and this folder is all that guards them.
         self.home.mkdir(parents=True, exist_ok=True, mode=0o700)
-        write_json(self.home / "record.json", {"format": FORMAT, **asdict(self)})
+        before = _load_or_copy(self.home)
+        if before and before.elsewhere and before._place != self._place:
+            before._write(f"former-{before._place}.json")
+        self._write(_NAME)
+        with suppress(OSError):
+            self._write(_COPY)
+
+    def _write(self, name: str) -> None:
+        write_json(self.home / name, {"format": FORMAT, **asdict(self)})
 
     def delete(self) -> None:
         remove_tree(self.home)
 
 
 def record_of(folder: Path) -> Record | None:
-    return _load(_home(folder) / "record.json")
+    return _load_or_copy(_home(folder))
 
 
 def all_records() -> list[Record]:
-    return [it for path in sorted(state_dir().glob("runs/*/record.json")) if (it := _load(path))]
+    return [it for home in sorted(state_dir().glob("runs/*")) if (it := _load_or_copy(home))]
 
 
 def _home(folder: Path) -> Path:
     return state_dir() / "runs" / hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
+
+
+def _load_or_copy(home: Path) -> Record | None:
+    return _load(home / _NAME) or _load(home / _COPY)
 
 
 def _load(path: Path) -> Record | None:

@@ -10,7 +10,8 @@ from fleet.agent.job import RESUME, SAVE_SECONDS
 from fleet.agent.run_folder import RunFolder
 from fleet.errors import FleetError, InputError
 from fleet.reporting import Reporter
-from fleet.runs.clearing import clear
+from fleet.runs import custody
+from fleet.runs.clearing import clear, status_after_end
 from fleet.runs.collecting import copy_run
 from fleet.runs.debugging import debugger_command
 from fleet.runs.records import Record, record_of
@@ -19,9 +20,6 @@ from fleet.runs.tail import MOST_AT_ONCE
 from fleet.runtimes.choice import runtime_named
 from fleet.runtimes.interface import Runtime
 from fleet.turns import taking_turns
-
-# A live supervisor writes its progress twice a second, but not while its wardens leave.
-_STALE_SECONDS = 180
 
 
 class Run:
@@ -33,23 +31,36 @@ class Run:
     @property
     def record(self) -> Record | None:
         """None if it was started another way: by Compose, or from another account."""
-        return record_of(self.folder)
+        if record := record_of(self.folder):
+            return record
+        lost = custody.record_from_folder(self.folder)
+        return lost if lost and lost.workspace.is_dir() else None
 
     def status(self) -> Status:
         """Also clears away what a run that has ended leaves in its runtime."""
         record = self.record
-        is_ours = record and not record.cleared and not record.elsewhere
-        if record and is_ours and (self._runtime.is_alive(record) or self._revive_or_clear()):
-            return self._while_alive(record)
+        if record and not record.cleared and not record.elsewhere:
+            if self._is_alive(record) or self._revive_or_clear():
+                return self._while_alive(record)
+            record = self.record
+        if record and record.cleared and not record.elsewhere:
+            return _explained(status_after_end(record))
         status = Status.read(self.folder)
-        if status.active and self._is_stale():
-            lost = {"state": "failed", "cause": "Its supervisor has gone silent.", "fix": RESUME}
-            return replace(status, record=status.record | lost)
-        return status
+        if status.active and custody.is_stale(self.folder):
+            cause = "Its supervisor has gone silent."
+            return status.with_record(state="failed", cause=cause, fix=RESUME)
+        return _explained(status)
+
+    @property
+    def is_of_another_machine(self) -> bool:
+        record = self.record
+        is_open = record and not record.cleared and not record.elsewhere
+        return bool(record and is_open and custody.other_machine(record, self._runtime_of(record)))
 
     def ask_to_stop(self) -> None:
         if self.status().active:
-            self._runtime.interrupt(self._own_record())
+            record = self._own_record()
+            self._runtime_of(record).interrupt(record)
 
     def stop(self) -> Status:
         self.ask_to_stop()
@@ -62,12 +73,8 @@ class Run:
 
     def kill(self) -> Status:
         with taking_turns(str(self.folder), self._reporter):
-            clear(
-                self._own_record(),
-                self._runtime,
-                "stopped",
-                "It was killed on request, without saving.",
-            )
+            record, cause = self._own_record(), "It was killed on request, without saving."
+            clear(record, self._runtime_of(record), "stopped", cause)
         return self.status()
 
     def read(self, name: str, offset: int) -> bytes:
@@ -84,7 +91,7 @@ class Run:
         return path.stat().st_size if path.is_file() else 0
 
     def attempts(self, env: int) -> list[int]:
-        return RunFolder(self.folder).attempts(env)
+        return RunFolder(self.folder).live_or_training().attempts(env)
 
     def collect(self, results: Path | None = None) -> tuple[Status, int]:
         """Returns the status of the copy, and how many files were new or changed."""
@@ -104,6 +111,11 @@ class Run:
         """Returns what became of the results."""
         if self.status().active:
             self.stop()
+        if self.is_of_another_machine and not force:
+            raise InputError(
+                f"{self.folder.name} was started on another machine, which shares this folder.",
+                "Remove it there. If that machine is gone, add --force.",
+            )
         if record := self.record:
             record.delete()
         return "Its results stay." if self.folder.exists() else ""
@@ -121,31 +133,58 @@ class Run:
         """The command that opens a core of this run in gdb."""
         return debugger_command(self.folder, env, attempt, for_gdb, terminal, self._reporter)
 
-    @property
-    def _runtime(self) -> Runtime:
-        name = self._own_record().runtime
-        if name not in self._runtimes:
-            self._runtimes[name] = runtime_named(name, self._reporter)
-        return self._runtimes[name]
+    def _runtime_of(self, record: Record) -> Runtime:
+        if record.runtime not in self._runtimes:
+            self._runtimes[record.runtime] = runtime_named(record.runtime, self._reporter)
+        return self._runtimes[record.runtime]
 
     def _own_record(self) -> Record:
-        if (record := self.record) and not record.cleared:
-            return record
-        raise InputError(
-            f"The run in {self.folder} was not started by this account's `fleet train`.",
-            "Stop it the way it was started, such as with `docker compose stop`.",
-        )
+        """Raises unless this machine may act on the run."""
+        record = self.record
+        if not record and (lost := custody.record_from_folder(self.folder)):
+            record = lost if self._runtime_of(lost).has_run(lost) else None
+            if record:
+                record.save()
+        if not record or record.cleared:
+            raise InputError(
+                f"The run in {self.folder} was not started by this account's `fleet train`.",
+                "Stop it the way it was started, such as with `docker compose stop`.",
+            )
+        runtime = self._runtime_of(record)
+        if not runtime.is_alive(record) and not self._is_here(record):
+            machine = custody.other_machine(record, runtime) or "another machine"
+            raise InputError(
+                f"The run {record.run_id} is on {machine}, which shares this folder.",
+                "Give this command there.",
+            )
+        return record
+
+    def _is_alive(self, record: Record) -> bool:
+        """A trainer whose environments will never come counts as dead."""
+        is_alive = self._runtime_of(record).is_alive(record)
+        if not (is_alive and record.starting_mark.exists()):
+            return is_alive
+        # A command that is still starting the run holds the turn.
+        with taking_turns(str(self.folder), self._reporter):
+            status = Status.read(self.folder)
+            if status.record.get("launch") == record.launch and status.behaviors:
+                record.starting_mark.unlink(missing_ok=True)
+            return not record.starting_mark.exists()
+
+    def _is_here(self, record: Record) -> bool:
+        """For a run that this machine's runtime does not have running."""
+        runtime = self._runtime_of(record)
+        if runtime.has_run(record):
+            return True
+        is_foreign = custody.other_machine(record, runtime) or custody.is_being_written(self.folder)
+        return not is_foreign
 
     def _while_alive(self, record: Record) -> Status:
         """A run is active from its supervisor's start to its exit, whatever run.json says."""
         status = Status.read(self.folder)
         if status.record.get("launch") != record.launch:
             return Status(status.folder, {"run_id": record.run_id, "state": "running"})
-        return (
-            status
-            if status.active
-            else replace(status, record=status.record | {"state": "stopping"})
-        )
+        return status if status.active else status.with_record(state="stopping")
 
     def _revive_or_clear(self) -> bool:
         """Returns whether the run is alive after all."""
@@ -157,20 +196,30 @@ class Run:
             # An engine that is shutting down still answers on old connections. It will bring the
             # run back, so it must not be asked to remove it.
             self._runtimes.clear()
-            if self._runtime.is_alive(record):
+            runtime, is_abandoned = self._runtime_of(record), record.starting_mark.exists()
+            if not is_abandoned and runtime.is_alive(record):
                 return True
-            was_cut_off = Status.read(self.folder).state == "running" and not self._is_stale()
-            if was_cut_off and self._runtime.revive(record):
+            if not self._is_here(record):
+                return False
+            is_cut_off = Status.read(self.folder).state == "running" and not is_abandoned
+            if is_cut_off and not custody.is_stale(self.folder) and runtime.revive(record):
                 self._reporter.warn(
                     f"The trainer's container of {record.run_id} was killed, and has been started "
                     "again. `fleet stop` ends a run."
                 )
                 return True
-            cause = f"The supervisor ended without warning. {self._runtime.last_words(record)}"
-            clear(record, self._runtime, "failed", cause.strip())
+            cause = f"The supervisor ended without warning. {runtime.last_words(record)}"
+            clear(record, runtime, "failed", cause.strip())
             return False
 
-    def _is_stale(self) -> bool:
-        folder = RunFolder(self.folder)
-        files = [path for path in (folder.progress, folder.record) if path.exists()]
-        return all(time.time() - path.stat().st_mtime > _STALE_SECONDS for path in files)
+
+def _explained(status: Status) -> Status:
+    """Says why a run's state is not known."""
+    if status.record:
+        return status
+    folder = RunFolder(Path(status.folder))
+    if folder.record.exists():
+        return status.with_record(cause=f"{folder.record} is damaged.", fix=RESUME)
+    if not folder.path.exists():
+        return status.with_record(cause="Its folder is gone.", fix="Forget it with `fleet rm`.")
+    return status

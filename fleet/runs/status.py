@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fleet.agent.job import ACTIVE_STATES, EXIT_CODES
-from fleet.agent.run_folder import FORMAT, RunFolder
+from fleet.agent.run_folder import FORMAT, INFERENCE, RunFolder
 from fleet.errors import InputError
 from fleet.runs.pace import Limit, limit_of
 
@@ -22,6 +22,8 @@ class Status:
     host: str | None = None
     # Why pods of the run cannot start.
     pending: list[str] = field(default_factory=list)
+    # If the last launch was an inference on a run that existed: that run's record and progress.
+    training: dict[str, Any] | None = None
 
     @classmethod
     def read(cls, path: Path) -> "Status":
@@ -34,13 +36,40 @@ class Status:
             raise InputError(
                 f"The run in {folder} was made by a newer Fleet.", "Upgrade mlagents-fleet."
             )
-        is_current = status.progress.get("launch") == status.record.get("launch")
-        return status if is_current else replace(status, progress={})
+        return status._with_own_progress()
+
+    def _with_own_progress(self) -> "Status":
+        is_current = self.progress.get("launch") == self.record.get("launch")
+        return self if is_current else replace(self, progress={})
+
+    def with_record(self, **changes: Any) -> "Status":
+        return replace(self, record=self.record | changes)
+
+    @property
+    def of_training(self) -> "Status":
+        """Without the inference that came after the training, if one did."""
+        if not self.training or not self.training["record"]:
+            return self
+        return replace(self, training=None, **self.training)._with_own_progress()
+
+    @property
+    def live_or_training(self) -> "Status":
+        """An inference stands in for the run only while it lasts."""
+        return self if self.active else self.of_training
+
+    @property
+    def is_inference(self) -> bool:
+        return bool(self.record.get("plan", {}).get("inference"))
+
+    def launch_file(self, name: str) -> str:
+        """Where this launch keeps a file such as fleet/trainer.log, from the run's folder."""
+        return f"{INFERENCE}/{name}" if self.training else name
 
     @property
     def launches(self) -> list[str]:
         """Oldest first. A copy of a run is behind it if its launches are the start of these."""
-        every = [*self.record.get("earlier", []), self.record] if "launch" in self.record else []
+        record = self.training["record"] if self.training else self.record
+        every = [*record.get("earlier", []), record] if "launch" in record else []
         return [f"{it.get('launch')} {it.get('started')}" for it in every]
 
     def path_of(self, name: str) -> str:
@@ -64,7 +93,8 @@ class Status:
 
     @property
     def behaviors(self) -> list[dict[str, Any]]:
-        return list(self.progress.get("behaviors", []))
+        behaviors = list(self.progress.get("behaviors", []))
+        return behaviors if self.active else [it | {"eta_seconds": None} for it in behaviors]
 
     @property
     def envs(self) -> list[dict[str, Any]]:
@@ -89,6 +119,7 @@ class Status:
         return {
             "run_id": self.run_id,
             "state": self.state,
+            "inference": self.is_inference,
             "host": self.host,
             "folder": self.folder,
             **{key: plan.get(key) for key in ("release", "runtime")},

@@ -95,6 +95,17 @@ class DockerRuntime:
         with ThreadPoolExecutor(PARALLEL_CALLS) as pool:
             list(pool.map(lambda container: self._start(container, record), envs))
 
+    def machine(self) -> dict[str, str]:
+        return {"id": self.info.get("ID") or self.info["Name"], "name": self.info["Name"]}
+
+    @engine_errors()
+    def has_run(self, record: Record) -> bool:
+        try:
+            mounts = self._api.inspect_container(_lead(record))["HostConfig"]["Mounts"]
+        except NotFound:
+            return False
+        return not record.has_trainer or any(it.get("Source") == record.folder for it in mounts)
+
     @engine_errors()
     def is_alive(self, record: Record) -> bool:
         return bool(self._lead_state(record).get("Running"))

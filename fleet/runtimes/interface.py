@@ -61,6 +61,12 @@ class Runtime(Protocol):
 
     def start(self, plan: Plan, prepared: Prepared, record: Record) -> None: ...
 
+    def machine(self) -> dict[str, str]:
+        """The `id` and the `name` of the machine whose runs this runtime sees."""
+
+    def has_run(self, record: Record) -> bool:
+        """Whether it surely has this launch, in this folder, running or not."""
+
     def is_alive(self, record: Record) -> bool: ...
 
     def revive(self, record: Record) -> bool:

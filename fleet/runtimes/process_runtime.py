@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+from fleet.agent.capture.machine import text_of
 from fleet.agent.job import DEBUGGER_VARIABLE, GRAPHICS_VARIABLE
 from fleet.agent.run_folder import last_lines
 from fleet.agent.scratch import remove_tree
@@ -109,6 +110,17 @@ class ProcessRuntime:
                 start_new_session=True,
             )
         (record.workspace / "keeper.pid").write_text(str(keeper.pid))
+
+    def machine(self) -> dict[str, str]:
+        # Containers of one image share the first, and machines of one maker may share the second.
+        name = socket.gethostname()
+        return {"id": f"{text_of('/etc/machine-id').strip()} {name}", "name": name}
+
+    def has_run(self, record: Record) -> bool:
+        process = self._supervising(record)
+        with suppress(psutil.Error):
+            return bool(process and (not record.has_trainer or record.folder in process.cmdline()))
+        return False
 
     def is_alive(self, record: Record) -> bool:
         return self._supervising(record) is not None

@@ -110,8 +110,8 @@ class Project:
             process.kill()
             process.wait()
         for path in self.state.glob("runs/*/record.json"):
-            record = read_json(path)
-            if not record["cleared"]:
+            record = json.loads(path.read_text() or "{}")  # A test may have emptied it.
+            if not record.get("cleared", True):
                 words = [*FLEET, "stop", "--kill", "--", record["run_id"]]
                 subprocess.run(words, cwd=self.path, env=self.variables, capture_output=True)
 

@@ -28,6 +28,7 @@ def main(parser: Parser, words: list[str]) -> int:
         status = watcher.status
         if not status.active:
             status = run.brought_home(status)
+            status = status.of_training if had_ended else status
             report_end(status, output)
     if given.json:
         print_json(status.as_json())

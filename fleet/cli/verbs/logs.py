@@ -30,19 +30,23 @@ def main(parser: Parser, words: list[str]) -> int:
         while given.follow and _may_yet_start(given.env, status) and not run.attempts(given.env):
             time.sleep(_POLL_SECONDS)
             status = run.status()
-        tail = Tail(run.read, _log_name(run, given))
+        status = status.live_or_training
+        tail = Tail(run.read, status.launch_file(_log_name(run, given)))
         if given.json:
             text = b"".join(iter(tail.read, b"")).decode(errors="replace")
             print_json({"path": status.path_of(tail.name), "text": text})
         else:
-            _print(run, tail, given, output)
+            _print(run, status, tail, given, output)
     return 0
 
 
-def _print(run: AnyRun, tail: Tail, given: argparse.Namespace, output: Output) -> None:
+def _print(
+    run: AnyRun, status: Status, tail: Tail, given: argparse.Namespace, output: Output
+) -> None:
     while True:
         going_on = given.follow and run.status().active
-        latest = _log_name(run, given)
+        has_ended_inference = status.training and not going_on
+        latest = tail.name if has_ended_inference else status.launch_file(_log_name(run, given))
         for content in iter(tail.read, b""):
             if sys.stdout.isatty():
                 sys.stdout.write(plain(content.decode(errors="replace")))

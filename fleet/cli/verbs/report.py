@@ -15,7 +15,7 @@ def main(parser: Parser, words: list[str]) -> int:
     given, output = parser.parse_args(words), Output()
     with Connections(output) as connections:
         status, _ = Runs(given, connections).named(given.run_id).collect()
-    path = write_report(status, given.out).absolute()
+    path = write_report(status.of_training, given.out).absolute()
     if given.json:
         print_json({"path": str(path)})
     else:

@@ -2,9 +2,12 @@ from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.run_arguments import AnyRun, Runs, add_run_arguments
 from fleet.cluster.api import KubeconfigError
-from fleet.errors import HostError, InputError
+from fleet.cluster.cluster_run import ClusterRun
+from fleet.errors import FleetError, HostError, InputError
 from fleet.hosts.pool import Connections
+from fleet.hosts.remote_run import RemoteRun
 from fleet.runs.run import Run
+from fleet.runs.status import Status
 
 
 def main(parser: Parser, words: list[str]) -> int:
@@ -22,10 +25,27 @@ def main(parser: Parser, words: list[str]) -> int:
                 fix = "Stop it first, or add --force."
                 raise InputError(f"The run {run_id} is still running.", fix)
         for run_id, run in named.items():
+            former, launches = runs.former_copies(run), Status.read(run.folder).launches
             output.note(f"Removed {run_id}. {_remove(run, given.force)}".strip())
+            for copy in former:
+                _remove_former(copy, launches, output)
     if given.json:
         print_json({"removed": list(named)})
     return 0
+
+
+def _remove_former(copy: RemoteRun | ClusterRun, launches: list[str], output: Output) -> None:
+    """Only a copy that holds nothing which the results here lack."""
+    fix = f"Remove it with `fleet rm {copy.run_id}` and --host or --namespace."
+    try:
+        if not (status := copy.found()):
+            return
+        if status.active or not launches or status.launches != launches[: len(status.launches)]:
+            output.warn(f"Its older copy on {status.host} has changed since, so it stays. {fix}")
+        else:
+            output.note(copy.remove(force=False))
+    except FleetError as error:
+        output.warn(f"An older copy of it stays. {error.cause} {fix}")
 
 
 def _remove(run: AnyRun, force: bool) -> str:

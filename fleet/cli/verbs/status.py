@@ -1,6 +1,13 @@
 from dataclasses import replace
 
-from fleet.cli.describing import cause_lines, outcome_lines, place_of, progress_lines, steps_of
+from fleet.cli.describing import (
+    cause_lines,
+    heading,
+    outcome_lines,
+    place_of,
+    progress_lines,
+    steps_of,
+)
 from fleet.cli.output import Output, aligned, plain, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.run_arguments import AnyRun, Runs, add_run_arguments
@@ -16,13 +23,14 @@ def main(parser: Parser, words: list[str]) -> int:
     with Connections(output) as connections:
         runs = Runs(given, connections)
         if given.run_id is not None:
-            _show_one(runs.named(given.run_id).status(), given.json)
+            _show_one(runs.named(given.run_id).status().live_or_training, given.json)
             return 0
         if runs.host:
             there = decode(list[Status], connections.to(runs.host).call("runs.every_status"))
             statuses = [replace(status, host=runs.host.name) for status in there]
         else:
             statuses = [_status_or_unknown(run, output) for run in runs.listed()]
+    statuses = [status.live_or_training for status in statuses]
     if given.json:
         print_json([status.as_json() for status in statuses])
     elif statuses:
@@ -38,7 +46,7 @@ def _show_one(status: Status, as_json: bool) -> None:
         print_json(status.as_json())
     else:
         lines = [*progress_lines(status), *outcome_lines(status), *cause_lines(status)]
-        print(plain("\n".join([f"{status.run_id}: {status.state}", *lines])))
+        print(plain("\n".join([heading(status), *lines])))
 
 
 def _status_or_unknown(run: AnyRun, output: Output) -> Status:

@@ -1,3 +1,4 @@
+from fleet.cli.describing import stopping_words
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.run_arguments import Runs, add_run_arguments
@@ -14,11 +15,12 @@ def main(parser: Parser, words: list[str]) -> int:
         run = Runs(given, connections).named(given.run_id)
         status = run.status()
         if was_active := status.active:
-            with output.step("Killing it" if given.kill else "Saving a checkpoint and the model"):
+            with output.step("Killing it" if given.kill else stopping_words(status)):
                 status = run.kill() if given.kill else run.stop()
         else:
             output.note("It had already ended.")
         status = run.brought_home(status)
+    status = status if was_active else status.of_training
     report_end(status, output)
     if given.json:
         print_json(status.as_json())
