@@ -4,7 +4,8 @@ import hashlib
 import io
 import shutil
 import tarfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -46,6 +47,57 @@ class File:
         with self.open() as stream:
             return digest_of_stream(stream, self.size)
 
+    @contextmanager
+    def checked(self) -> Iterator["_CheckedReader"]:
+        """For copying all of it. Refuses if what was read is not what was hashed before."""
+        hashed_before = self.known_digest or vars(self).get("digest")
+        with self.open() as stream:
+            reader = _CheckedReader(self, stream)
+            yield reader
+            if stream.read(1) or hashed_before not in (None, reader.sha256.hexdigest()):
+                raise _changed(self)
+
+    def copy_to(self, target: Path) -> None:
+        """Leaves no target if the copy fails."""
+        with target.open("wb") as copy:
+            try:
+                with self.checked() as content:
+                    shutil.copyfileobj(content, copy)
+            except BaseException:
+                copy.close()
+                target.unlink()
+                raise
+
+
+class _CheckedReader:
+    """Hashes what it reads, and gives exactly as many bytes as the file had when it was opened."""
+
+    def __init__(self, file: File, stream: IO[bytes]) -> None:
+        self.size = self._left = file.size
+        self.sha256 = hashlib.sha256()
+        self._file, self._stream = file, stream
+
+    def read(self, length: int = -1, /) -> bytes:
+        length = self._left if length < 0 else min(length, self._left)
+        content = self._stream.read(length)
+        if len(content) < length:
+            raise _changed(self._file)
+        self._left -= length
+        self.sha256.update(content)
+        return content
+
+
+def _changed(file: File) -> InputError:
+    if file.known_digest:
+        return InputError(
+            f"The stored file {file.source!s} does not match its checksum.",
+            "Delete that file and try again, so that it is sent anew.",
+        )
+    return InputError(
+        f"{file.source!s} changed while Fleet was copying it.",
+        "Wait until Unity, or whatever else writes it, has finished, and try again.",
+    )
+
 
 FileSet = Mapping[str, File]
 """Keyed by relative path, with forward slashes."""
@@ -69,8 +121,8 @@ def write_tar(files: FileSet, stream: IO[bytes]) -> None:
             archive.addfile(entry)
         for name, file in sorted(files.items()):
             entry = tarfile.TarInfo(name)
-            entry.size, entry.mode = file.size, file.mode
-            with file.open() as content:
+            with file.checked() as content:
+                entry.size, entry.mode = content.size, file.mode
                 archive.addfile(entry, content)
 
 
@@ -80,10 +132,8 @@ def write_folder(files: FileSet, folder: Path) -> None:
         (folder / name).mkdir(exist_ok=True)
         (folder / name).chmod(0o755)  # Whatever the umask: a container's user must get in.
     for name, file in files.items():
-        target = folder / name
-        with file.open() as content, target.open("wb") as copy:
-            shutil.copyfileobj(content, copy)
-        target.chmod(file.mode)
+        file.copy_to(folder / name)
+        (folder / name).chmod(file.mode)
 
 
 def _folders_of(files: FileSet) -> list[str]:

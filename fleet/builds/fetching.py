@@ -41,8 +41,7 @@ def fetch_player(given: str, choice: str | None, reporter: Reporter) -> Player:
 
 
 def _unpacked(archive: Path, folder: Path, reporter: Reporter) -> Path:
-    status, files, mark = archive.stat(), folder / "files", folder / "unpacked"
-    version = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    version, files, mark = _version_of(archive), folder / "files", folder / "unpacked"
     if not (files.is_dir() and mark.exists() and mark.read_text() == version):
         mark.unlink(missing_ok=True)
         remove_tree(files)
@@ -50,8 +49,18 @@ def _unpacked(archive: Path, folder: Path, reporter: Reporter) -> Path:
         try:
             with reporter.step("Unpacking the build"):
                 unpack(archive, files)
+            if _version_of(archive) != version:
+                raise InputError(
+                    f"{archive} changed while Fleet was unpacking it.",
+                    "Wait until whatever writes it has finished, and try again.",
+                )
         except BaseException:
             remove_tree(files)
             raise
         mark.write_text(version)
     return files
+
+
+def _version_of(archive: Path) -> str:
+    status = archive.stat()
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -35,8 +34,7 @@ class Sent:
         for file in kept.values():
             if not (self._copies / file.digest).exists():
                 draft = self._index.with_suffix(f".{os.getpid()}")
-                with file.open() as content, draft.open("wb") as copy:
-                    shutil.copyfileobj(content, copy)
+                file.copy_to(draft)
                 draft.replace(self._copies / file.digest)
         write_json(self._index, {name: file.digest for name, file in kept.items()})
         in_use = {it for index in self._copies.glob("*.json") for it in read_json(index).values()}

@@ -123,7 +123,11 @@ class Cache:
                 remove_tree(folder)
                 # Made in place, since a conda environment cannot be moved.
                 folder.mkdir(parents=True)
-                make(folder)
+                try:
+                    make(folder)
+                except BaseException:
+                    remove_tree(folder)
+                    raise
                 self.built.append(str(folder))
             _ready_mark(folder).touch()
         return folder
