@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
+from fleet.builds.archive_links import copies_for_links
 from fleet.builds.contents import DEEPEST, MOST_FILES
 from fleet.errors import InputError
 
@@ -52,8 +53,8 @@ def is_archive(path: Path) -> bool:
 
 
 def unpack(archive: Path, target: Path) -> None:
-    links: list[tuple[Path, Path]] = []
-    room, total = shutil.disk_usage(target).free, 0
+    links: dict[Path, Path] = {}
+    room, total, count = shutil.disk_usage(target).free, 0, 0
     try:
         for count, member in enumerate(_members(archive)):
             path = _inside(target, member.name, archive)
@@ -62,15 +63,19 @@ def unpack(archive: Path, target: Path) -> None:
             if _FINDERS_OWN.search(member.name):
                 continue
             if member.link_to is not None:
-                links.append((path, _inside(target, member.link_to, archive, member.name)))
+                links[path] = _inside(target, member.link_to, archive, member.name)
             else:
                 _write(member, path)
-        # A link becomes a copy, so nothing is ever written through one. One may lead to another.
-        for path, source in links * 3:
-            if source.is_file() and not path.exists():
-                total += source.stat().st_size
-                _check_size(archive, 0, total, room)
-                path.parent.mkdir(parents=True, exist_ok=True)
+        # A link becomes a copy, so nothing is ever written through one.
+        copies = []
+        for path, source in copies_for_links(target, links):
+            _check_depth(archive, len(path.relative_to(target).parts))
+            count, total = count + 1, total + (source.stat().st_size if source.is_file() else 0)
+            _check_size(archive, count, total, room)
+            copies.append((path, source))
+        for path, source in copies:
+            (path if source.is_dir() else path.parent).mkdir(parents=True, exist_ok=True)
+            if source.is_file():
                 shutil.copyfile(source, path)
     except (NotImplementedError, RuntimeError):
         raise InputError(
@@ -108,9 +113,13 @@ def _inside(target: Path, name: str, archive: Path, link: str | None = None) -> 
             f"{archive} has an entry that escapes its folder: {(link or name)[:200]!r}.",
             "Nothing was written for it. Pack the build again, from its own folder.",
         )
-    if len(parts) > DEEPEST:
-        raise InputError(f"{archive} passes the limit of {DEEPEST} levels.", "Check what it is.")
+    _check_depth(archive, len(parts))
     return target.joinpath(*parts)
+
+
+def _check_depth(archive: Path, levels: int) -> None:
+    if levels > DEEPEST:
+        raise InputError(f"{archive} passes the limit of {DEEPEST} levels.", "Check what it is.")
 
 
 def _write(member: _Member, path: Path) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from fleet.agent.capture.player import build_hash
 from fleet.agent.job import EMPTY_FOLDER_MARK
 from fleet.agent.run_folder import RECORD_NAME
-from fleet.builds.locating import Player, is_data_folder
+from fleet.builds.locating import Player, holds_player, is_data_folder
 from fleet.errors import InputError
 from fleet.filesets import File, FileSet
 
@@ -63,9 +63,7 @@ def read_contents(player: Player, without: Collection[Path] = ()) -> BuildConten
     root, executable = player.folder, player.executable
     files, symbols, pointers = {}, {}, []
     total = 0
-    for path in _walk(
-        root, root, {path.resolve() for path in [*without, *_neighbours(player)]}, ()
-    ):
+    for path in _walk(player, root, {path.resolve() for path in without}, ()):
         name = path.relative_to(root).as_posix()
         if path.suffix == ".debug" and path.is_file() and path != executable:
             symbols[name] = File(path)
@@ -90,22 +88,17 @@ def read_contents(player: Player, without: Collection[Path] = ()) -> BuildConten
     return BuildContents(executable.name, files, symbols, pointers)
 
 
-def _neighbours(player: Player) -> list[Path]:
-    """The data of other players in the same folder, or in one below it."""
-    found = (
-        [*player.folder.glob("*_Data"), *player.folder.glob("*/*_Data")]
-        if player.data.is_dir()
-        else []
-    )
-    others = [path for path in found if path != player.data and is_data_folder(path)]
-    return [
-        path if path.parent == player.folder else path.parent
-        for path in others
-        if path.parent != player.data
-    ]
+def _is_other_build(player: Player, folder: Path) -> bool:
+    """Whether it is another player's data or folder. All in this player's own data is its own."""
+    if folder.is_relative_to(player.data) or not player.data.is_dir():
+        return False
+    return is_data_folder(folder) or holds_player(folder)
 
 
-def _walk(root: Path, folder: Path, without: set[Path], above: tuple[Path, ...]) -> Iterator[Path]:
+def _walk(
+    player: Player, folder: Path, without: set[Path], above: tuple[Path, ...]
+) -> Iterator[Path]:
+    root = player.folder
     if len(above) > DEEPEST:
         raise _too_big(root, f"{DEEPEST} levels of folders")
     above = (*above, folder.resolve())
@@ -117,12 +110,17 @@ def _walk(root: Path, folder: Path, without: set[Path], above: tuple[Path, ...])
             continue
         if os.path.isfile(path):
             yield path
-        elif os.path.isdir(path) and path.resolve() not in {*without, *above} and _belongs(path):
-            yield from _walk(root, path, without, above)
+        elif (
+            os.path.isdir(path)
+            and path.resolve() not in {*without, *above}
+            and _belongs(player, path)
+        ):
+            yield from _walk(player, path, without, above)
 
 
-def _belongs(folder: Path) -> bool:
-    return not any(os.path.exists(folder / mark) for mark in _FOREIGN_MARKS)
+def _belongs(player: Player, folder: Path) -> bool:
+    is_marked = any(os.path.exists(folder / mark) for mark in _FOREIGN_MARKS)
+    return not is_marked and not _is_other_build(player, folder)
 
 
 def _too_big(root: Path, limit: str) -> InputError:

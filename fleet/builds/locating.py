@@ -37,8 +37,26 @@ def is_data_folder(path: Path) -> bool:
     return path.name.endswith("_Data") and any(os.path.exists(path / it) for it in _DATA_MARKS)
 
 
+def holds_player(folder: Path) -> bool:
+    """Whether the data of a player, for any system, lies directly in the folder."""
+    return os.path.isdir(folder / _MACOS_DATA) or any(map(is_data_folder, folder.glob("*_Data")))
+
+
 def find_player(given: str, choice: str | None = None) -> Player:
     """Takes the executable, with or without its extension, or a folder in or below which it is."""
+    player = _named_player(given, choice)
+    # Links are followed only as far as the data, since the executable itself may be a link
+    # into a store of files.
+    path = player.executable
+    while not Player.of(path).data.is_dir() and path.is_symlink() and os.path.isfile(path):
+        target = path.parent / path.readlink()
+        path = target.parent.resolve() / target.name
+    return (
+        Player.of(path) if path != player.executable and Player.of(path).data.is_dir() else player
+    )
+
+
+def _named_player(given: str, choice: str | None) -> Player:
     # mlagents-learn drops another platform's extension, so one command serves them all.
     stem = re.sub(r"\.(exe|app)$", "", given)
     names = [f"{it}{ending}" for it in (given, stem) for ending in (".x86_64", ".x86")]
