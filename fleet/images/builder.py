@@ -13,7 +13,7 @@ from fleet.errors import HostError, InputError
 from fleet.filesets import File, FileSet, under, write_tar
 from fleet.images import ledger
 from fleet.images.bootstrap import write_rootfs
-from fleet.images.debian_mirror import SUITE, Mirror
+from fleet.images.debian_mirror import SUITE, Mirror, can_check_signature
 from fleet.images.download_settings import proxy_arguments, settings_files, without_passwords
 from fleet.images.stages import REPOSITORY, Base, Stage
 from fleet.images.templates import fill
@@ -88,6 +88,11 @@ class ImageBuilder:
 
     def _bootstrap(self) -> str:
         mirror = Mirror.find()
+        if not can_check_signature():
+            self._reporter.warn(
+                "Debian's signature cannot be checked without gpgv and debian-archive-keyring, so "
+                f"only https vouches for the packages from {mirror.public_address}."
+            )
         title = "No registry answers: making the base image from Debian's packages"
         with self._reporter.step(title), tempfile.TemporaryDirectory() as scratch:
             rootfs = Path(scratch, "rootfs.tar")

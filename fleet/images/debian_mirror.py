@@ -75,17 +75,32 @@ class Mirror:
     def _release(self) -> str:
         """The root of trust: checked by Debian's signature where that can be done, else by TLS."""
         url = f"{self.address}/dists/{SUITE}/InRelease"
-        if shutil.which("gpgv") and _KEYRING.is_file():
-            with tempfile.TemporaryDirectory() as home:
-                check = subprocess.run(
-                    ["gpgv", "--homedir", home, "--keyring", str(_KEYRING), "--output", "-"],
-                    input=_get(url),
-                    capture_output=True,
-                    timeout=60,
-                )
-            if check.returncode == 0:
-                return check.stdout.decode()
+        if can_check_signature():
+            return _signed_text(_get(url), self.public_address)
         return _get(re.sub("^http:", "https:", url)).decode()
+
+
+def can_check_signature() -> bool:
+    return bool(shutil.which("gpgv")) and _KEYRING.is_file()
+
+
+def _signed_text(signed: bytes, mirror: str) -> str:
+    with tempfile.TemporaryDirectory() as home:
+        text = Path(home, "Release")
+        command = ["gpgv", "--homedir", home, "--keyring", str(_KEYRING), "--status-fd", "1"]
+        check = subprocess.run(
+            [*command, "--output", str(text)], input=signed, capture_output=True, timeout=60
+        )
+        said = re.findall(r"^\[GNUPG:\] (\w+)", check.stdout.decode(errors="replace"), re.MULTILINE)
+        # Debian signs with several keys, and gpgv fails if the keyring lacks any of them. As for
+        # apt, one good signature is enough while none is bad.
+        if "GOODSIG" in said and not {"BADSIG", "ERROR", "NODATA"} & set(said):
+            return text.read_text("utf-8")
+    raise HostError(
+        f"The package list of {mirror} does not carry a valid signature of Debian's.",
+        "Update the package debian-archive-keyring, set FLEET_DEBIAN_MIRROR to another mirror, "
+        "or name a local Debian image with --base-image.",
+    )
 
 
 def _get(url: str) -> bytes:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from fleet.errors import HostError, InputError
 from fleet.reporting import Reporter
 from fleet.runtimes.docker_runtime import DockerRuntime
+from fleet.runtimes.engine import EngineUnwell
 from fleet.runtimes.interface import Runtime, Unusable
 from fleet.runtimes.process_runtime import ProcessRuntime
 
@@ -22,6 +23,8 @@ def choose_runtime(wanted: str, reporter: Reporter) -> Runtime:
             raise InputError(
                 f"--runtime {wanted} cannot work: {problem.reason}.", problem.fix
             ) from None
+        if isinstance(problem, EngineUnwell):
+            raise HostError(f"Cannot use Docker: {problem.reason}.", problem.fix) from None
         try:
             fallback = ProcessRuntime(reporter)
         except Unusable:

@@ -28,6 +28,10 @@ _OR_PROCESS = " On Linux, --runtime process needs no engine."
 _BROKEN = (DockerException, requests.RequestException, urllib3.exceptions.HTTPError)
 
 
+class EngineUnwell(Unusable):
+    """There is an engine, but it is slow or failing, so no other runtime may take its place."""
+
+
 def connect() -> tuple[docker.DockerClient, dict[str, Any]]:
     """Returns the client and the engine's description of itself."""
     _require_local(os.environ.get("DOCKER_HOST", ""))
@@ -109,9 +113,14 @@ def _why_unreachable(error: Exception) -> Unusable:
             "Run `sudo usermod -aG docker $USER` and log in again." + _OR_PROCESS,
         )
     if "timed out" in text:
-        return Unusable(
+        return EngineUnwell(
             f"the Docker engine did not answer within {_FIRST_ANSWER_SECONDS} s",
-            "Restart Docker." + _OR_PROCESS,
+            "Try again when it is less busy, or restart Docker." + _OR_PROCESS,
+        )
+    if "Server Error" in text:
+        return EngineUnwell(
+            "the Docker engine answers with an error",
+            "See what `docker info` says, and restart Docker if need be." + _OR_PROCESS,
         )
     return Unusable(
         "no Docker engine is running",
