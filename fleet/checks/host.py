@@ -21,10 +21,18 @@ _IN_IMAGE = (
 _WITH_XVFB = ("libGL.", "libX", "libxcb.")
 
 
-def check_plan(plan: Plan) -> list[Finding]:
-    checks = (_check_disk, _check_memory, _check_cores, _check_cpu_ids, _check_libraries)
-    own = (_check_graphics, _check_threads) if plan.share.has_trainer else ()
-    return [*plan.findings, *(finding for check in (*own, *checks) for finding in check(plan))]
+def check_plan(plan: Plan, runs: int = 1) -> list[Finding]:
+    """`runs` is how many such runs will share the host, as with --seeds."""
+    own = [*_check_graphics(plan), *_check_threads(plan)] if plan.share.has_trainer else []
+    return [
+        *plan.findings,
+        *own,
+        *_check_disk(plan),
+        *_check_memory(plan, runs),
+        *_check_cores(plan),
+        *_check_cpu_ids(plan),
+        *_check_libraries(plan),
+    ]
 
 
 def _check_graphics(plan: Plan) -> Iterator[Finding]:
@@ -84,16 +92,20 @@ def env_memory(settings: Settings) -> float:
     return settings.env_memory or _ENV_MEMORY
 
 
-def _check_memory(plan: Plan) -> Iterator[Finding]:
+def _check_memory(plan: Plan, runs: int) -> Iterator[Finding]:
     settings, count = plan.settings, len(plan.share.envs)
     trainer = (settings.trainer_memory or TRAINER_MEMORY) * plan.share.has_trainer
-    needed = trainer + count * env_memory(settings)
+    needed = runs * (trainer + count * env_memory(settings))
     if plan.host.memory and needed > plan.host.memory:
+        takers = f"{count} environment" if count == 1 else f"{count} environments"
+        if runs > 1:
+            takers = f"{runs} runs with {takers} each"
+        fewer = "Lower --num-envs, give fewer --seeds" if runs > 1 else "Lower --num-envs"
         yield warning(
             "host-memory",
-            f"{count} environments may take {needed / _GB:.1f} GB of memory, and there are "
+            f"{takers} may take {needed / _GB:.1f} GB of memory, and there are "
             f"{plan.host.memory / _GB:.1f} GB.",
-            "Lower --num-envs, or add a host.",
+            f"{fewer}, or add a host.",
         )
     if (
         settings.trainer_memory

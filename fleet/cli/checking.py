@@ -11,29 +11,36 @@ from fleet.runs.plan import Plan
 from fleet.runs.request import Request
 
 
-def check_run(
-    place: Place, request: Request, *, thorough: bool
-) -> tuple[list[Plan], list[Finding]]:
-    """Unless thorough, no other machine is troubled for a request that is already refused."""
-    plans, findings = [], list(request.findings)
+def check_runs(
+    place: Place, requests: Sequence[Request], *, thorough: bool
+) -> tuple[list[list[Plan]], list[Finding]]:
+    """Checks runs that are to go at the same time. Returns each one's plans, and all findings.
+
+    Unless thorough, no other machine is troubled once anything is refused.
+    """
+    findings = [finding for request in requests for finding in request.findings]
 
     def may_ask() -> bool:
         errors = [it for it in findings if it.is_error]
         is_unreachable = any(it.id == "host-not-ready" for it in errors)
         return isinstance(place, ThisMachine) or not errors or (thorough and not is_unreachable)
 
+    for request in requests:
+        if may_ask():
+            with noting_errors(findings):
+                place.check(request)
+    each: list[list[Plan]] = []
     if may_ask():
         with noting_errors(findings):
-            place.check(request)
-    if may_ask():
-        with noting_errors(findings):
-            plans = place.plans(request)
-    return plans, list(dict.fromkeys([*findings, *findings_of(plans)]))
+            each = [place.plans(request) for request in requests]
+    # The runs differ only in their seeds, so the first speaks for all of them on each host.
+    findings += findings_of(each[0], len(requests)) if each else []
+    return each or [[] for _ in requests], list(dict.fromkeys(findings))
 
 
-def findings_of(plans: Sequence[Plan]) -> list[Finding]:
+def findings_of(plans: Sequence[Plan], runs: int = 1) -> list[Finding]:
     found = []
     for index, plan in enumerate(plans):
         host = f"{plan.settings.hosts[index].name}: " if plan.settings.hosts else ""
-        found += [replace(it, cause=host + it.cause) for it in check_plan(plan)]
+        found += [replace(it, cause=host + it.cause) for it in check_plan(plan, runs)]
     return found

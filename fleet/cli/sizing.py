@@ -4,6 +4,7 @@ import os
 import secrets
 import tempfile
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 
 from fleet.agent.run_folder import read_json, write_json
@@ -20,6 +21,7 @@ from fleet.locations import cache_dir
 from fleet.quantities import MOST_ENVS
 from fleet.runs.pace import Pace, best_num_envs
 from fleet.runs.plan import HostFacts
+from fleet.runs.request import Request
 from fleet.settings import Settings
 from fleet.software.resolving import with_software
 
@@ -29,12 +31,18 @@ _USABLE_MEMORY = 0.8
 _MOST_FOR_EACH_CPU = 8
 
 
-def choose_num_envs(given: TrainingArguments, connections: Connections, output: Output) -> int:
+def choose_num_envs(
+    given: TrainingArguments, requests: Sequence[Request], connections: Connections, output: Output
+) -> int:
+    """For each of the requested runs, which share the hosts' memory."""
     if given.command or given.settings.runtime == "kubernetes":
         unknown = "your trainer's costs" if given.command else "the cluster's cores"
         raise InputError(f"--num-envs auto does not know {unknown}.", "Give it a number.")
-    request, place = given.sound_request(to_run=True), place_for(given.settings, connections)
-    place.check(request)
+    refuse_errors([finding for request in requests for finding in request.findings])
+    place = place_for(given.settings, connections)
+    for request in requests:
+        place.check(request)
+    request = requests[0]
     hosts, fixed = place.facts(request), [host.envs for host in given.settings.hosts] or [None]
     if None not in fixed:
         return sum(filter(None, fixed))
@@ -51,17 +59,19 @@ def choose_num_envs(given: TrainingArguments, connections: Connections, output: 
         write_json(path, pace)
     os.utime(path)  # For `fleet prune`.
     cpus = sum(it.cpus or 1 for it in hosts)
-    count = max(best_num_envs(pace, cpus, _room(hosts, given.settings)), sum(filter(None, fixed)))
+    room = _room(hosts, given.settings, len(requests))
+    measured = "As measured before" if is_known else "As measured"
+    count = max(best_num_envs(pace, cpus, room), sum(filter(None, fixed)))
     output.note(
-        f"--num-envs auto takes {count}, for {cpus} CPUs. As measured{' before' * is_known}, "
+        f"--num-envs auto takes {count}, for {cpus} CPUs. {measured}, "
         f"a step takes the player {pace['player_ms']:.1f} ms, "
         f"and the trainer {pace['trainer_ms']:.1f} ms."
     )
     return count
 
 
-def _room(hosts: list[HostFacts], settings: Settings) -> int:
-    memory = sum(it.memory or 8 << 30 for it in hosts) * _USABLE_MEMORY
+def _room(hosts: list[HostFacts], settings: Settings, runs: int) -> int:
+    memory = sum(it.memory or 8 << 30 for it in hosts) * _USABLE_MEMORY / runs
     fitting = (memory - (settings.trainer_memory or TRAINER_MEMORY)) / env_memory(settings)
     most = min(MOST_ENVS, _MOST_FOR_EACH_CPU * sum(it.cpus or 1 for it in hosts))
     return max(1, min(most, int(fitting)))

@@ -5,17 +5,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fleet import quantities
-from fleet.cli.checking import check_run
+from fleet.checks.findings import Refusal
+from fleet.cli.checking import check_runs
 from fleet.cli.interrupts import Stopper
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
-from fleet.cli.places import accept, place_for
+from fleet.cli.places import Place, accept, place_for
 from fleet.cli.run_arguments import AnyRun
 from fleet.cli.sizing import choose_num_envs
 from fleet.cli.training_arguments import TrainingArguments
 from fleet.cli.watching import Watcher, report_end, tensorboard_if, watch
-from fleet.errors import ExitCode, InputError
+from fleet.errors import ExitCode, FleetError, InputError
 from fleet.hosts.pool import Connections
+from fleet.runs.plan import Plan
 from fleet.runs.request import Request
 from fleet.runs.seeding import for_seed, seed_arguments
 from fleet.runs.status import Status
@@ -38,21 +40,18 @@ def train(given: TrainingArguments, output: Output) -> int:
         )
     with Connections(output) as connections:
         if given.settings.num_envs == quantities.AUTO_ENVS:
-            count = choose_num_envs(given, connections, output)
+            count = choose_num_envs(given, requests_of(given), connections, output)
             given = replace(given, settings=replace(given.settings, num_envs=count))
         seeds, requests = _seeds(given), requests_of(given)
         place = place_for(given.settings, connections)
-        checked = [check_run(place, request, thorough=False) for request in requests]
-        findings = list(dict.fromkeys(it for _, found in checked for it in found))
-        each = [accept(checked[0][0], findings, output)]
-        each += [with_software(plans, output) for plans, _ in checked[1:]]
+        checked, findings = check_runs(place, requests, thorough=False)
+        each = [accept(checked[0], findings, output)]
+        each += [with_software(plans, output) for plans in checked[1:]]
         for turn, seed in enumerate(seeds):
             each[turn][0] = for_seed(each[turn][0], seed, turn)
         place.prepare(each[0])
         with Stopper(output) as stopper:
-            for plans in each:
-                if not stopper.runs or not stopper.interrupted:
-                    stopper.runs.append(place.launch(plans))
+            _launch_each(place, each, stopper, output)
             if given.own.detach and not stopper.interrupted:
                 statuses = _detach(stopper.runs, output)
             else:
@@ -79,6 +78,32 @@ def requests_of(given: TrainingArguments) -> list[Request]:
     if len(seeds) > 1 and given.settings.link_port and len(given.settings.hosts) > 1:
         raise InputError("Several runs cannot share one --link-port.", "Start them one by one.")
     return [given.request(seed_arguments(request.choices.run_id, seed)) for seed in seeds]
+
+
+def _launch_each(
+    place: Place, each: Sequence[Sequence[Plan]], stopper: Stopper, output: Output
+) -> None:
+    """If one run fails to start, those before it go on, and the user is told so."""
+    run_ids = [plans[0].request.choices.run_id for plans in each]
+    for index, plans in enumerate(each):
+        if stopper.runs and stopper.interrupted:
+            return
+        try:
+            stopper.runs.append(place.launch(plans))
+        except Exception as failure:
+            if not index:
+                raise
+            going = " ".join(
+                f"{name} was started and goes on: watch it with `fleet attach {name}`, "
+                f"or end it with `fleet stop {name}`."
+                for name in map(shlex.quote, run_ids[:index])
+            )
+            told = f"Not started: {', '.join(run_ids[index:])}. {going}"
+            if isinstance(failure, FleetError) and not isinstance(failure, Refusal):
+                failure.fix += f"\n{told}"  # There it is in the answer of --json too.
+            else:
+                output.warn(told)
+            raise
 
 
 def _detach(runs: Sequence[AnyRun], output: Output) -> list[Status]:

@@ -1,7 +1,7 @@
 from dataclasses import asdict
 
 from fleet.checks.findings import Refusal, warning
-from fleet.cli.checking import check_run
+from fleet.cli.checking import check_runs
 from fleet.cli.describing import finding_lines
 from fleet.cli.output import Output, plain, print_json
 from fleet.cli.parser import Parser
@@ -18,16 +18,15 @@ def main(parser: Parser, words: list[str]) -> int:
     add_training_options(parser)
     given, plans = parse_either(parser, words, output), list[Plan]()
     try:
-        request = requests_of(given)[0]
+        requests = requests_of(given)
     except Refusal as refusal:
         findings = refusal.findings
     else:
         with Connections(output) as connections:
-            plans, findings = check_run(
-                place_for(given.settings, connections), request, thorough=True
-            )
+            place = place_for(given.settings, connections)
+            (plans, *_), findings = check_runs(place, requests, thorough=True)
         fix = "`fleet build` also lists the packages that cannot be had."
-        findings += [warning("unmatched", it, fix) for it in request.wishes.unmatched]
+        findings += [warning("unmatched", it, fix) for it in requests[0].wishes.unmatched]
     findings.sort(key=lambda finding: not finding.is_error)
     is_refused = any(finding.is_error for finding in findings)
     announce(plans, output)
