@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from fleet.checks.config_file import ConfigFile, Keys, closest
+from fleet.checks.config_file import MOST_FINDINGS, ConfigFile, Keys, closest
 from fleet.checks.findings import Finding, error, warning
 from fleet.releases.schemas import Schema, all_schemas
 
@@ -15,6 +15,7 @@ class ConfigCheck:
     def __init__(self, config: ConfigFile, schema: Schema) -> None:
         self._config = config
         self._schema = schema
+        self._unknown_keys = 0
         defaults = config.values.get("default_settings")
         self._defaults = defaults if isinstance(defaults, dict) else {}
 
@@ -139,6 +140,18 @@ class ConfigCheck:
                 )
 
     def _unknown(self, keys: Keys, name: str) -> Finding:
+        self._unknown_keys += 1
+        is_advised = self._unknown_keys <= MOST_FINDINGS
+        fix = self._advice(keys, name) if is_advised else "Check its spelling and indentation."
+        place = f"under {keys[-2]}" if len(keys) > 1 and isinstance(keys[-2], str) else "here"
+        problem = f"mlagents {self._schema.mlagents} has no setting {str(keys[-1])[:80]} {place}"
+        if self._schema.sections[name]["strict"]:
+            return self._error(keys, problem, fix)
+        return warning(
+            _INVALID, f"{self._config.where(keys)}: {problem}, and silently ignores it.", fix
+        )
+
+    def _advice(self, keys: Keys, name: str) -> str:
         key, schema, section = str(keys[-1]), self._schema, self._schema.sections[name]
         others = [
             it.mlagents for it in all_schemas() if key in it.sections.get(name, {}).get("keys", ())
@@ -164,10 +177,4 @@ class ConfigCheck:
             fix = f"Did you mean {close}, under {' or '.join(schema.homes_of(close)[:2])}?"
         else:
             fix = f"The settings here are: {', '.join(section['keys'])}."
-        place = f"under {keys[-2]}" if len(keys) > 1 and isinstance(keys[-2], str) else "here"
-        problem = f"mlagents {schema.mlagents} has no setting {key[:80]} {place}"
-        if section["strict"]:
-            return self._error(keys, problem, fix)
-        return warning(
-            _INVALID, f"{self._config.where(keys)}: {problem}, and silently ignores it.", fix
-        )
+        return fix

@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,9 @@ from fleet.yaml_files import read_nodes, values_of
 
 # From the top of the file down to one value.
 Keys = tuple[Any, ...]
+_Pairs = dict[str, tuple[yaml.Node, yaml.Node]]
+# How many findings of one config are listed. Only these get advice, which is slow to work out.
+MOST_FINDINGS = 50
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class ConfigFile:
             raise InputError(f"The trainer config {path} is empty.", "Fill it in, or leave it out.")
         return cls(path, values, tree)
 
-    @property
+    @cached_property
     def is_old_format(self) -> bool:
         """Before mlagents 0.17, each behaviour was a section at the top, with flat settings."""
         sections = [it for it in self.values.values() if isinstance(it, dict)]
@@ -44,11 +48,20 @@ class ConfigFile:
                 node = node.value[key]
                 line = node.start_mark.line + 1
             elif isinstance(node, yaml.MappingNode):
-                pairs = [pair for pair in node.value if pair[0].value == str(key)]
-                if not pairs:
+                if not (pair := self._pairs_of(node).get(str(key))):
                     break
-                line, node = pairs[-1][0].start_mark.line + 1, pairs[-1][1]
+                line, node = pair[0].start_mark.line + 1, pair[1]
         return f"{self.path}, line {line}"
+
+    def _pairs_of(self, node: yaml.MappingNode) -> _Pairs:
+        """Indexed once, since a section may have thousands of keys, each with a finding."""
+        if node not in self._indexes:
+            self._indexes[node] = {str(key.value): (key, value) for key, value in node.value}
+        return self._indexes[node]
+
+    @cached_property
+    def _indexes(self) -> dict[yaml.MappingNode, _Pairs]:
+        return {}
 
 
 def closest(word: object, known: Iterable[str]) -> str | None:

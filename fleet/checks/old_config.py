@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from fleet.checks.config_file import ConfigFile, closest
+from fleet.checks.config_file import MOST_FINDINGS, ConfigFile, closest
 from fleet.checks.findings import Finding, error, warning
 
 _SHARED = [
@@ -33,12 +33,14 @@ def check_old_config(config: ConfigFile) -> Iterator[Finding]:
     problems = {name: _problem(settings) for name, settings in behaviors.items()}
     # One file often serves many games, and a section that this one does not use does no harm.
     finding = error if all(problems.values()) else warning
+    unknown_keys = 0
     for name, problem in problems.items():
         if problem and (name != "default" or len(behaviors) == 1):
             cause = f"{config.where((name,))}: {name} {problem}."
             yield finding("config-invalid-option", cause, "Add it there, or under default.")
         for key in [key for key in config.values[name] if key not in _KNOWN]:
-            close = closest(key, _KNOWN)
+            unknown_keys += 1
+            close = closest(key, _KNOWN) if unknown_keys <= MOST_FINDINGS else None
             yield warning(
                 "config-invalid-option",
                 f"{config.where((name, key))}: mlagents 0.16 has no setting {str(key)[:80]}, "

@@ -6,7 +6,7 @@ from typing import Any
 
 from fleet.builds.facts import BuildFacts
 from fleet.checks.config import ConfigCheck
-from fleet.checks.config_file import ConfigFile, Keys, closest
+from fleet.checks.config_file import MOST_FINDINGS, ConfigFile, Keys, closest
 from fleet.checks.findings import Finding, error, warning
 from fleet.checks.old_config import check_old_config, old_behaviors
 from fleet.releases.schemas import schema_of
@@ -47,7 +47,19 @@ def check_config(config: ConfigFile, trainer: str) -> list[Finding]:
     found = list(ConfigCheck(config, schema).findings() if schema else check_old_config(config))
     for behavior in _behaviors(config):
         found += _check_sizes(config, behavior)
-    return list(dict.fromkeys(found))
+    return _shortened(list(dict.fromkeys(found)), config)
+
+
+def _shortened(found: list[Finding], config: ConfigFile) -> list[Finding]:
+    """Errors come first, so that none is left out in favour of a warning."""
+    if len(found) <= MOST_FINDINGS:
+        return found
+    rest = warning(
+        "config-invalid-option",
+        f"Only {MOST_FINDINGS} of the {len(found):,} findings in {config.path} are listed.",
+        "Mend these, and check again.",
+    )
+    return [*sorted(found, key=lambda it: not it.is_error)[:MOST_FINDINGS], rest]
 
 
 def is_threaded(config: ConfigFile) -> str | None:
