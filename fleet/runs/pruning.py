@@ -36,9 +36,11 @@ def prune(unused_days: float, reporter: Reporter) -> Pruned:
                 continue
         spared.update(record.uses)
     kinds = ("builds", "kits", "pace", "sent", "software")
-    for path in [it for kind in kinds for it in cache_dir().glob(f"{kind}/*")]:
+    for path in [it for kind in kinds for it in sorted(cache_dir().glob(f"{kind}/*"))]:
         if path.stat().st_mtime < time.time() - unused_days * 86400:
             remove_tree(path) if path.is_dir() else path.unlink()
+            if not path.exists():
+                pruned.removed.append(str(path))
     for name in RUNTIMES:
         try:
             runtime = runtime_named(name, reporter)
