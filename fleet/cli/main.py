@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from fleet import __version__
 from fleet.cli.parser import Parser
 from fleet.errors import ExitCode, FleetError, HostError, InputError
+from fleet.runs.names import outside_locale
 
 VERBS = {
     "demo": "Train the sample, a stand-in for a Unity build",
@@ -53,6 +54,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return ExitCode.FINISHED
     except OSError as error:
         return _report(_explained(error), words)
+    except UnicodeEncodeError as error:  # A path from a config, or from the record of a run.
+        return _report(outside_locale(error.object[:300]), words)
     except KeyboardInterrupt:
         print("\nInterrupted.", file=sys.stderr)
         return ExitCode.STOPPED

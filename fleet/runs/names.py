@@ -1,6 +1,7 @@
 """Run ids, which become paths."""
 
 import re
+import sys
 
 from fleet.errors import InputError
 
@@ -10,6 +11,8 @@ LONGEST = 200
 def checked_run_id(text: str) -> str:
     """As in mlagents-learn, slashes group runs in folders."""
     parts = text.split("/")
+    if not text.isascii() and sys.getfilesystemencoding() == "ascii":
+        raise outside_locale(text[:LONGEST])
     if (
         any(part.strip() in ("", ".", "..") for part in parts)
         or re.search(r"[\x00-\x1f\x7f\\\ud800-\udfff]|^[A-Za-z]:", text)
@@ -20,6 +23,14 @@ def checked_run_id(text: str) -> str:
             f"Give a plain name such as ball-01, with no .. or \\ and at most {LONGEST} bytes.",
         )
     return text
+
+
+def outside_locale(name: str) -> InputError:
+    return InputError(
+        f"{name!a} has characters that this locale's encoding, {sys.getfilesystemencoding()}, "
+        "cannot put in a file's name.",
+        "Use a UTF-8 locale, as with LC_ALL=C.UTF-8, or choose a name in plain ASCII.",
+    )
 
 
 def slug(run_id: str) -> str:
