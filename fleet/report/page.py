@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections import Counter
 from pathlib import Path
 
 import jinja2
@@ -9,13 +10,16 @@ import jinja2
 from fleet.agent.run_folder import RunFolder
 from fleet.errors import InputError
 from fleet.report import plots
-from fleet.report.story import Story
+from fleet.report.story import Life, Story
 from fleet.runs.ownership import give_to_user
 from fleet.runs.status import Status
 from fleet.runs.telling import crash_summary, event_line
 
 _MOST_EVENTS = 200
 _MOST_GROUPS = 30
+# In the timeline: attempts over all environments, and the trainer's marks of each kind.
+MOST_ATTEMPTS = 1000
+_MOST_MARKS = 300
 # A player's loss shows in the timeline and in its group.
 _LISTED_ELSEWHERE = ("player_lost", "evidence_kept")
 
@@ -36,6 +40,7 @@ def write_report(status: Status, target: Path | None = None) -> Path:
 
 def _page(status: Status) -> str:
     story = Story(status)
+    lives = story.lives()
     curves = [
         plots.plot("Mean reward", story.by_step("reward")),
         plots.plot("ELO", story.by_step("elo")),
@@ -62,9 +67,19 @@ def _page(status: Status) -> str:
         losses=story.losses()[:_MOST_GROUPS],
         plots=[plot for plot in curves if plot],
         frame=plots,
+        lives=_latest(lives),
+        attempts=sum(map(len, lives.values())),
+        most_marks=_MOST_MARKS,
         ticks=plots.time_ticks(story.seconds),
         told=told[-_MOST_EVENTS:],
     )
+
+
+def _latest(lives: dict[int, list[Life]]) -> dict[int, list[Life]]:
+    """The attempts that are drawn. Each environment keeps at least its last."""
+    by_age = [(age, env) for env, own in lives.items() for age in range(len(own))]
+    counts = Counter(env for _, env in sorted(by_age)[: max(MOST_ATTEMPTS, len(lives))])
+    return {env: own[-counts[env] :] for env, own in lives.items()}
 
 
 def _lines(lines: list[str]) -> str:

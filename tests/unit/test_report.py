@@ -114,3 +114,19 @@ def test_every_point_lies_inside_its_plot(points):
     assert 2 <= len(plot.y_ticks) <= 9
     for x, y in (map(float, point.split(",")) for point in plot.curves["b"].split()):
         assert plots.LEFT <= x <= plots.RIGHT and plots.TOP <= y <= plots.BOTTOM
+
+
+def test_timeline_of_ten_thousand_attempts_is_capped(folder):
+    loss = {"text": "crashed", "reason": "crashed"}
+    events = [
+        {"time": at(9), "kind": kind, "env": 0, "attempt": attempt} | loss
+        for attempt in range(1, 10_000)
+        for kind in ("player_starting", "player_running", "player_lost")
+    ]
+    events.append({"time": at(1), "kind": "player_starting", "env": 1, "attempt": 0})
+    with folder.events.open("a") as file:
+        file.writelines(json.dumps(event) + "\n" for event in events)
+    path = write_report(Status.read(folder.path))
+    text = Page(path).text
+    assert path.stat().st_size < 500_000 and "latest 1,000 of 10,001 attempts" in text
+    assert "Attempt 9999:" in text and "Attempt 0: still running" in text
