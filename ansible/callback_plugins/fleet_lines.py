@@ -1,6 +1,8 @@
-"""Prints a play as lines of JSON, for `fleet provision` to show."""
+"""Prints a play as lines of JSON, for `fleet provision` to show, and asks before each task."""
 
 import json
+import os
+import sys
 from typing import Any
 
 from ansible.plugins.callback import CallbackBase
@@ -20,6 +22,10 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
         _say("task", task.name)
+        # Fleet writes one byte to this pipe for each task that may begin. The pipe closes when
+        # Fleet is interrupted or gone, and the play then ends here, between two tasks.
+        if not os.read(int(os.environ["FLEET_PERMITS_FD"]), 1):
+            sys.exit(0)
 
     def v2_runner_on_ok(self, result: Any) -> None:
         if result.is_changed():

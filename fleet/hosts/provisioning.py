@@ -1,14 +1,16 @@
 """Readies a host: Docker, NVIDIA's driver and toolkit, and core capture."""
 
 import subprocess
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from fleet.errors import HostError
 from fleet.hosts.address import Host
+from fleet.hosts.connection import Connection
 from fleet.hosts.pool import Connections
-from fleet.hosts.ssh import Ssh
+from fleet.hosts.ssh import Ssh, start_ssh
 
 INSTALL_PYTHON = "Install python3 and python3-apt, which Ansible needs"
 _SSH_FAILED = 255
@@ -31,9 +33,29 @@ class Outcome:
     notes: list[str] = field(default_factory=list)
 
 
+def run_playbook(
+    connection: Connection, play: dict[str, Any], outcome: Outcome, stopping: threading.Event
+) -> None:
+    """Runs one task after another, and adds what each has done to `outcome`."""
+    report = connection.call("playbook.start", **play)
+    while report["next"] is not None and not stopping.is_set():
+        connection.reporter.detail(report["next"])
+        report = connection.call("playbook.run_task")
+        outcome.changes += report["changes"]
+        outcome.notes += report["notes"]
+    if report["next"] is not None:
+        outcome.notes.append(
+            f'It was stopped before the task "{report["next"]}". Provision again to do the rest.'
+        )
+    connection.call("playbook.end")
+
+
 class Provisioner:
     def __init__(self, host: Host, connections: Connections, variables: dict[str, Any]) -> None:
         self.host = host
+        # What `apply` has done so far, also if it fails or is stopped.
+        self.done = Outcome()
+        self._stopping = threading.Event()
         self._connections = connections
         self._reporter = connections.reporter.about(host.name)
         self._variables = variables
@@ -64,29 +86,30 @@ class Provisioner:
         if "fleet-python" not in self._found:
             rest = "Whatever is then missing of Docker and, for a GPU, NVIDIA's driver and toolkit"
             return Outcome([INSTALL_PYTHON, rest])
-        return self._play("Comparing it with what Fleet needs", check=True)
+        plan = Outcome()
+        self._play("Comparing it with what Fleet needs", plan, check=True)
+        return plan
 
-    def apply(self) -> Outcome:
-        first = []
+    def stop(self) -> None:
+        """Lets the task in hand finish, and begins no other. For any thread."""
+        self._stopping.set()
+
+    def apply(self) -> None:
         if "fleet-python" not in self._found:
             with self._reporter.step(INSTALL_PYTHON):
                 done = self._as_root(_GET_PYTHON)
             if done.returncode:
                 said = done.stderr.decode(errors="replace").strip()[-500:]
                 raise HostError(f"apt failed on {self.host.name}: {said}", "Mend that, and retry.")
-            first = [INSTALL_PYTHON]
-        outcome = self._play("Provisioning", check=False)
-        return Outcome(first + outcome.changes, outcome.notes)
+            self.done.changes.append(INSTALL_PYTHON)
+        self._play("Provisioning", self.done, check=False)
 
-    def _play(self, title: str, *, check: bool) -> Outcome:
+    def _play(self, title: str, outcome: Outcome, *, check: bool) -> None:
         connection = self._connections.to(self.host)
         connection.need("ansible")
         with connection.reporter.step(title):
-            return Outcome(
-                **connection.call(
-                    "playbook.run", check=check, variables=self._variables, password=self._password
-                )
-            )
+            play = {"check": check, "variables": self._variables, "password": self._password}
+            run_playbook(connection, play, outcome, self._stopping)
 
     def _as_root(self, command: str) -> subprocess.CompletedProcess[bytes]:
         sudo = "" if "fleet-root" in self._found else "sudo -S -p '' "
@@ -95,12 +118,15 @@ class Provisioner:
     def _shell(
         self, command: str, text: bytes = b"", seconds: int = 300
     ) -> subprocess.CompletedProcess[bytes]:
-        try:
-            done = subprocess.run(
-                self._ssh.command(command), input=text, capture_output=True, timeout=seconds
-            )
-        except subprocess.TimeoutExpired:
-            raise self._ssh.failure("timed out") from None
+        # Started so that Ctrl-C does not reach it, which would cut apt off halfway.
+        with start_ssh(self._ssh.command(command), subprocess.PIPE) as ssh:
+            try:
+                printed, errors = ssh.communicate(text, seconds)
+            except subprocess.TimeoutExpired:
+                raise self._ssh.failure("timed out") from None
+            finally:
+                ssh.kill()
+        done = subprocess.CompletedProcess(ssh.args, ssh.returncode, printed, errors)
         if done.returncode == _SSH_FAILED:
             raise self._ssh.failure(done.stderr.decode(errors="replace"))
         return done

@@ -1,5 +1,7 @@
 import getpass
+import signal
 import sys
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cache
 
@@ -36,14 +38,13 @@ def main(parser: Parser, words: list[str]) -> int:
             worker.gain_root(_sudo_password)
         plans = dict(zip(workers, in_parallel(Provisioner.plan, workers), strict=True))
         for worker, plan in plans.items():
-            _show(plan, "Will", output.about(worker.host.name))
+            _show(plan, "Will", "Nothing to change.", output.about(worker.host.name))
         due = [] if given.check else [worker for worker in workers if plans[worker].changes]
         if due and not given.yes and not _confirmed():
             output.note("Nothing was changed.")
             return ExitCode.STOPPED
-        done = dict(zip(due, in_parallel(Provisioner.apply, due), strict=True))
-    for worker, outcome in done.items():
-        _show(outcome, "Done", output.about(worker.host.name))
+        was_interrupted = _apply(due, output)
+    done = {worker: worker.done for worker in due}
     if given.json:
         print_json(
             [
@@ -51,12 +52,37 @@ def main(parser: Parser, words: list[str]) -> int:
                 for worker, outcome in (plans | done).items()
             ]
         )
-    return ExitCode.FINISHED
+    return ExitCode.STOPPED if was_interrupted else ExitCode.FINISHED
 
 
-def _show(outcome: Outcome, heading: str, output: Output) -> None:
+def _apply(workers: Sequence[Provisioner], output: Output) -> bool:
+    """Says what was done, however it ends. Returns whether it was interrupted."""
+    was_interrupted = False
+
+    def stop(*_: object) -> None:
+        nonlocal was_interrupted
+        if was_interrupted:
+            output.warn("Not waiting. Each host still finishes its task in hand, and then stops.")
+            raise KeyboardInterrupt
+        was_interrupted = True
+        for worker in workers:
+            worker.stop()
+        output.note("Stopping after the task in hand.", "bold")
+
+    handlers = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        in_parallel(Provisioner.apply, workers)
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for worker in workers:
+            _show(worker.done, "Done", "No task changed anything.", output.about(worker.host.name))
+    return was_interrupted
+
+
+def _show(outcome: Outcome, heading: str, if_none: str, output: Output) -> None:
     listed = [f"{heading}:", *(f"  {change}" for change in outcome.changes)]
-    output.note("\n".join(listed) if outcome.changes else "Nothing to change.")
+    output.note("\n".join(listed) if outcome.changes else if_none)
     for note in outcome.notes:
         output.warn(note)
 

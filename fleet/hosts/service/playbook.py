@@ -1,4 +1,7 @@
-"""Runs the provisioning playbook on the host itself, since Ansible has no Windows controller."""
+"""Runs the provisioning playbook on the host itself, since Ansible has no Windows controller.
+
+The laptop asks for each task, so no further one begins once it is interrupted or out of reach.
+"""
 
 import json
 import os
@@ -6,8 +9,10 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from fleet.errors import HostError
 from fleet.hosts.service.session import Session
@@ -15,43 +20,75 @@ from fleet.locations import shipped
 
 _LONGEST_SECONDS = 3600
 
+# `changes` and `notes` since the last report, and `next`: the task that waits, or None at the end.
+Report = dict[str, Any]
+_plays: dict[Session, Generator[Report, None, None]] = {}
 
-def run(
-    session: Session, check: bool, variables: dict[str, Any], password: str | None
-) -> dict[str, list[str]]:
-    """Returns the tasks that changed something, or would, and the playbook's notes."""
+
+def start(session: Session, check: bool, variables: dict[str, Any], password: str | None) -> Report:
+    """Starts Ansible, which waits before its first task."""
+    play = _play(session.root, check, variables, password)
+    _plays[session] = session.held.enter_context(closing(play))
+    return next(play)
+
+
+def run_task(session: Session) -> Report:
+    return next(_plays[session])
+
+
+def end(session: Session) -> None:
+    """Ends the play, without the task that waits."""
+    _plays.pop(session).close()
+
+
+def _play(
+    root: Path, check: bool, variables: dict[str, Any], password: str | None
+) -> Generator[Report, None, None]:
     folder = shipped("ansible")
-    outcome: dict[str, list[str]] = {"changes": [], "notes": []}
-    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as errors:
-        given = {"ansible_python_interpreter": "/usr/bin/python3"}
-        command = [
-            *(sys.executable, "-m", "ansible", "playbook", str(folder / "provision.yaml")),
-            *("--inventory", "localhost,", "--connection", "local"),
-            *("--extra-vars", json.dumps(given | variables), *(["--check"] if check else [])),
-            # Through a pipe, so that the password is in no file, argument or variable.
-            *(["--become-password-file", "-"] if password else []),
-        ]
-        with subprocess.Popen(
-            command,
-            env=os.environ | _settings(folder, Path(scratch), session.root),
-            cwd=scratch,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=errors,
-        ) as ansible:
-            deadline = threading.Timer(_LONGEST_SECONDS, ansible.kill)
-            deadline.daemon = True
-            deadline.start()
-            assert ansible.stdin and ansible.stdout
-            ansible.stdin.write((password or "").encode())
-            ansible.stdin.close()
-            failure = _follow(session, ansible.stdout, outcome)
-            deadline.cancel()
-        if ansible.returncode:
+    given = {"ansible_python_interpreter": "/usr/bin/python3"}
+    command = [
+        *(sys.executable, "-m", "ansible", "playbook", str(folder / "provision.yaml")),
+        *("--inventory", "localhost,", "--connection", "local"),
+        *("--extra-vars", json.dumps(given | variables), *(["--check"] if check else [])),
+        # Through a pipe, so that the password is in no file, argument or variable.
+        *(["--become-password-file", "-"] if password else []),
+    ]
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        errors = stack.enter_context(tempfile.TemporaryFile())
+        theirs, ours = os.pipe()
+        stack.callback(os.close, theirs)
+        ansible = stack.enter_context(
+            subprocess.Popen(
+                command,
+                env=os.environ
+                | _settings(folder, scratch, root)
+                | {"FLEET_PERMITS_FD": str(theirs)},
+                cwd=scratch,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                pass_fds=[theirs],
+            )
+        )
+        # Entered after Ansible, so that it is closed before Ansible is waited for.
+        permits = stack.enter_context(open(ours, "wb", buffering=0))
+        deadline = threading.Timer(_LONGEST_SECONDS, ansible.kill)
+        deadline.daemon = True
+        deadline.start()
+        stack.callback(deadline.cancel)
+        assert ansible.stdin and ansible.stdout
+        ansible.stdin.write((password or "").encode())
+        ansible.stdin.close()
+        for report in _reports(ansible.stdout):
+            if report["next"] is not None:
+                yield report
+                permits.write(b".")
+        if ansible.wait():
             errors.seek(0)
-            said = failure or errors.read().decode(errors="replace")[-800:]
+            said = report.get("failure") or errors.read().decode(errors="replace")[-800:]
             raise HostError(f"Provisioning failed: {said}", "Mend that, and provision again.")
-    return outcome
+    yield report
 
 
 def _settings(folder: Path, scratch: Path, root: Path) -> dict[str, str]:
@@ -67,15 +104,15 @@ def _settings(folder: Path, scratch: Path, root: Path) -> dict[str, str]:
     }
 
 
-def _follow(session: Session, lines: Any, outcome: dict[str, list[str]]) -> str | None:
-    failure = None
-    for line in lines:
-        if line.startswith(b"{"):
-            event = json.loads(line)
-            if event["kind"] == "task":
-                session.detail(event["text"])
-            elif event["kind"] == "failure":
-                failure = event["text"]
-            else:
-                outcome[event["kind"]].append(event["text"])
-    return failure
+def _reports(lines: IO[bytes]) -> Iterator[Report]:
+    """One before each task, and one at the end."""
+    report: Report = {"changes": [], "notes": []}
+    for event in (json.loads(line) for line in lines if line.startswith(b"{")):
+        if event["kind"] == "task":
+            yield report | {"next": event["text"]}
+            report |= {"changes": [], "notes": []}
+        elif event["kind"] == "failure":
+            report["failure"] = event["text"]
+        else:
+            report[event["kind"]].append(event["text"])
+    yield report | {"next": None}
