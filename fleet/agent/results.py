@@ -62,13 +62,19 @@ class Results:
     def _files(self) -> dict[str, os.stat_result]:
         """Plain files only, less the supervisor's lock and drafts."""
         found = {}
-        for parent, _, names in os.walk(self._folder):
+        for parent, _, names in os.walk(self._folder, onerror=_raise_unless_gone):
             for path in (Path(parent, name) for name in names):
                 hidden = RunFolder(self._folder).is_private(path)
                 with suppress(FileNotFoundError):
                     if not hidden and path.is_file() and not path.is_symlink():
                         found[path.relative_to(self._folder).as_posix()] = path.stat()
         return found
+
+
+def _raise_unless_gone(error: OSError) -> None:
+    """A listing that skipped an unreadable folder would pass for the whole run."""
+    if not isinstance(error, FileNotFoundError):
+        raise error
 
 
 def _state(files: dict[str, os.stat_result]) -> str:

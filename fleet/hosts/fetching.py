@@ -6,19 +6,20 @@ The host is not trusted with names: nothing is written outside the folder, and n
 import re
 import shutil
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
 import zstandard
 
-from fleet.agent.run_folder import RECORD_NAME
+from fleet.agent.run_folder import RECORD_NAME, RunFolder
 from fleet.agent.spans import digest_of
 from fleet.errors import HostError
 from fleet.hosts import pieces
 from fleet.reporting import Reporter
-from fleet.runs.collecting import PART, check_target
-from fleet.runs.ownership import give_to_user, make_folder
+from fleet.runs.copy_updating import Comparison, update_copy
+from fleet.runs.run_files import PART
 from fleet.runs.status import Status
 from fleet.turns import taking_turns
 
@@ -68,43 +69,65 @@ def collect_run(
 ) -> tuple[Status, int]:
     """Returns the status of the copy, and how many files were new or changed."""
     with taking_turns(str(target), source.reporter), source.reporter.step("Collecting"):
+        transfer = RemoteTransfer(source, status.run_id, target)
         # A run that mlagents-learn began here has no record until its first collection.
-        if not is_own_folder or Status.read(target).record:
-            check_target(status, target)
-        make_folder(target)
-        copied, whole = fetch_run(source, status.run_id, target)
-        give_to_user(target)
-    if not status.active and not whole:
-        raise HostError("Some files did not match their checksums.", "Collect again.")
+        copied = update_copy(status, target, transfer, adopt=is_own_folder)
     return replace(status, folder=str(target), host=None), copied
 
 
 def fetch_run(connection: Source, run_id: str, folder: Path) -> tuple[int, bool]:
-    """Returns how many files were fetched, and whether the copy now equals the host's listing."""
-    listing = connection.call("results.listing", run_id=run_id)
-    every = [
-        _Wanted(name, local_path(folder, name), *facts) for name, facts in listing["files"].items()
-    ]
-    wanted = [it for it in every if not _is_there(it)]
-    # The record goes first, so that a copy that was cut short is known for what it is.
-    wanted.sort(key=lambda it: it.name != RECORD_NAME)
-    spans = [
-        (it, *span)
-        for it in wanted
-        for span in pieces.spans(_resume_from(connection, run_id, it), it.size)
-    ]
-    total, done, fetched = sum(length for *_, length in spans), 0, 0
-    while spans:
-        count, size = 0, 0
-        while count < min(len(spans), 200) and size < pieces.PIECE_BYTES:
-            size, count = size + spans[count][2], count + 1
-        fetched += _fetch_batch(connection, run_id, spans[:count])
-        spans, done = spans[count:], done + size
-        connection.reporter.detail(f"{done / 1e6:,.0f} of {total / 1e6:,.0f} MB")
-    whole = fetched == len(wanted)
-    if whole:
-        connection.call("results.note_collected", run_id=run_id, state=listing["state"])
-    return fetched, whole
+    """One pass. Returns how many files were fetched, and whether they are all that were lacking."""
+    transfer = RemoteTransfer(connection, run_id, folder)
+    wanted, fetched = transfer.compare().wanted, transfer.bring()
+    return len(fetched), fetched == wanted
+
+
+class RemoteTransfer:
+    def __init__(self, source: Source, run_id: str, folder: Path) -> None:
+        self._source, self._run_id, self._folder = source, run_id, folder
+        self._wanted: list[_Wanted] = []
+        self._state = ""
+        # Files that are here as the source listed them, and need not be hashed again.
+        self._present: set[_Wanted] = set()
+
+    def compare(self) -> Comparison:
+        listing = self._source.call("results.listing", run_id=self._run_id)
+        every = [
+            _Wanted(name, self._target_of(name), *facts) for name, facts in listing["files"].items()
+        ]
+        self._present = {it for it in every if it in self._present or _is_there(it)}
+        self._wanted = [it for it in every if it not in self._present]
+        self._state = listing["state"]
+        return Comparison(self._names(every), self._names(self._wanted))
+
+    def bring(self) -> set[str]:
+        source, run_id = self._source, self._run_id
+        spans = [
+            (it, *span)
+            for it in sorted(self._wanted, key=lambda it: it.name != RECORD_NAME)
+            for span in pieces.spans(_resume_from(source, run_id, it), it.size)
+        ]
+        total, done, fetched = sum(length for *_, length in spans), 0, dict[_Wanted, str]()
+        while spans:
+            count, size = 0, 0
+            while count < min(len(spans), 200) and size < pieces.PIECE_BYTES:
+                size, count = size + spans[count][2], count + 1
+            fetched |= _fetch_batch(source, run_id, spans[:count])
+            spans, done = spans[count:], done + size
+            source.reporter.detail(f"{done / 1e6:,.0f} of {total / 1e6:,.0f} MB")
+        self._present |= {it for it, digest in fetched.items() if digest == it.digest}
+        if len(fetched) == len(self._wanted):
+            source.call("results.note_collected", run_id=run_id, state=self._state)
+        return self._names(fetched)
+
+    def _target_of(self, name: str) -> Path:
+        path = local_path(self._folder, name)
+        if RunFolder(self._folder).is_private(path):  # Such as this copy's own lock and mark.
+            raise _escaping(name)
+        return path
+
+    def _names(self, files: Iterable[_Wanted]) -> set[str]:
+        return {it.target.relative_to(self._folder).as_posix() for it in files}
 
 
 def _is_there(wanted: _Wanted) -> bool:
@@ -130,10 +153,13 @@ def _resume_from(connection: Source, run_id: str, wanted: _Wanted) -> int:
     return 0
 
 
-def _fetch_batch(connection: Source, run_id: str, batch: list[tuple[_Wanted, int, int]]) -> int:
+def _fetch_batch(
+    connection: Source, run_id: str, batch: list[tuple[_Wanted, int, int]]
+) -> dict[_Wanted, str]:
+    """Returns the files that are now complete, each with the digest of what arrived."""
     asked = [[it.name, offset, length, length == it.size] for it, offset, length in batch]
     answers, payload = connection.exchange("results.pieces_of", run_id=run_id, batch=asked)
-    fetched = position = 0
+    fetched, position = {}, 0
     for (wanted, offset, length), (packed, fresh_digest) in zip(batch, answers, strict=True):
         try:
             content = pieces.unpack(payload[position : position + packed])
@@ -146,7 +172,7 @@ def _fetch_batch(connection: Source, run_id: str, batch: list[tuple[_Wanted, int
             # A live run may have changed or removed the file meanwhile.
             if digest_of(wanted.part) == (fresh_digest or wanted.digest):
                 wanted.part.replace(wanted.target)
-                fetched += 1
+                fetched[wanted] = fresh_digest or wanted.digest
             else:
                 wanted.part.unlink()
     return fetched

@@ -2,13 +2,18 @@
 
 from collections.abc import Callable
 
+from fleet.agent.run_folder import RunFolder
 from fleet.errors import InputError
 from fleet.filesets import File
-from fleet.runs.collecting import PART
+from fleet.runs.copy_mark import refuse_incomplete
 from fleet.runs.launch import already_running, check_contents
+from fleet.runs.ownership import give_to_user
 from fleet.runs.records import record_of
 from fleet.runs.request import Request
+from fleet.runs.run_files import files_of
+from fleet.runs.stale_files import KEPT, StaleFiles
 from fleet.runs.status import Status
+from fleet.runs.trainer_files import written_by_run
 
 
 def check_far_run(
@@ -56,14 +61,15 @@ def is_newer_here(request: Request, there: Status | None, place: str) -> bool:
 
 
 def results_so_far(request: Request) -> dict[str, File]:
+    """The files to upload. They are noted, so that a collection can drop what that place drops."""
+    refuse_incomplete(request.folder)
     record = record_of(request.folder)
     if (record and not record.cleared) or Status.read(request.folder).active:
         raise InputError(
             f"{request.folder} is a copy of a run that had not ended.",
             "Stop the run and collect it, and try again.",
         )
-    return {
-        path.relative_to(request.folder).as_posix(): File(path)
-        for path in request.folder.rglob("*")
-        if path.is_file() and not path.name.endswith(PART)
-    }
+    names = [name for name in files_of(request.folder) if not name.startswith(KEPT)]
+    StaleFiles(request.folder).note_shared(written_by_run(names))
+    give_to_user(RunFolder(request.folder).own)
+    return {name: File(request.folder / name) for name in names}
