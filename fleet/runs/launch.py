@@ -12,6 +12,7 @@ from fleet.filesets import write_folder
 from fleet.locations import state_dir
 from fleet.reporting import Reporter
 from fleet.runs.clearing import clear
+from fleet.runs.copy_mark import refuse_incomplete
 from fleet.runs.custody import note_machine
 from fleet.runs.notices import notice_files
 from fleet.runs.ownership import give_to_user, make_folder
@@ -132,6 +133,7 @@ def _await_supervisor(runtime: Runtime, record: Record, folder: RunFolder) -> No
 def check_contents(request: Request) -> None:
     choices, folder, layout = request.choices, request.folder, request.layout
     Status.read(folder)
+    refuse_incomplete(folder)
     nearest = next(path for path in [folder, *folder.parents] if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
         raise InputError(

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from fleet.agent.job import ACTIVE_STATES, EXIT_CODES
-from fleet.agent.run_folder import FORMAT, INFERENCE, RunFolder
+from fleet.agent.run_folder import FORMAT, INFERENCE
 from fleet.errors import InputError
+from fleet.runs.copy_mark import INCOMPLETE, overview_of
 from fleet.runs.pace import Limit, limit_of
 
 
@@ -27,7 +28,7 @@ class Status:
 
     @classmethod
     def read(cls, path: Path) -> "Status":
-        return cls.of(str(path), RunFolder(path).overview())
+        return cls.of(str(path), overview_of(path))
 
     @classmethod
     def of(cls, folder: str, overview: dict[str, Any]) -> "Status":
@@ -120,6 +121,7 @@ class Status:
             "run_id": self.run_id,
             "state": self.state,
             "inference": self.is_inference,
+            "incomplete": self.state == INCOMPLETE,
             "host": self.host,
             "folder": self.folder,
             **{key: plan.get(key) for key in ("release", "runtime")},
