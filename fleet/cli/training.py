@@ -7,6 +7,7 @@ from dataclasses import replace
 from fleet import quantities
 from fleet.checks.findings import Refusal
 from fleet.cli.checking import check_runs
+from fleet.cli.describing import place_of
 from fleet.cli.interrupts import Stopper
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
@@ -108,7 +109,10 @@ def _launch_each(
 
 def _detach(runs: Sequence[AnyRun], output: Output) -> list[Status]:
     statuses = [run.status() for run in runs]
-    for name in (shlex.quote(status.run_id) for status in statuses):
+    for status in statuses:
+        name = shlex.quote(status.run_id)
+        if folder := status.record.get("set_aside"):
+            output.note(f"The earlier models and checkpoints are in {place_of(status, folder)}.")
         output.note(f"Started. Watch with `fleet attach {name}`; end with `fleet stop {name}`.")
     return statuses
 

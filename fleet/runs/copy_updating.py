@@ -10,14 +10,14 @@ from typing import Protocol
 import filelock
 
 from fleet.agent.job import ACTIVE_STATES
-from fleet.agent.run_folder import RECORD_NAME, RunFolder, read_json
+from fleet.agent.run_folder import PREVIOUS, RECORD_NAME, RunFolder, read_json
 from fleet.errors import FleetError, InputError
 from fleet.runs.copy_mark import mark_incomplete, mark_whole
 from fleet.runs.ownership import give_to_user, make_folder
 from fleet.runs.run_files import files_of
 from fleet.runs.stale_files import StaleFiles
 from fleet.runs.status import Status
-from fleet.runs.trainer_files import PREVIOUS, is_model
+from fleet.runs.trainer_files import is_model
 
 _MOST_PASSES = 4
 
@@ -71,7 +71,7 @@ def _update(status: Status, target: Path, transfer: Transfer) -> tuple[int, bool
         copied |= arrived
         # The run may have ended since the comparison. So a copy whose record says that it has
         # ended is whole only when one more comparison finds nothing.
-        is_live = read_json(folder.record).get("state") in ACTIVE_STATES
+        is_live = read_json(folder.latest().record).get("state") in ACTIVE_STATES
         if not found.wanted or (is_live and arrived == found.wanted):
             if may_drop:
                 stale.drop(found.at_source, label)
@@ -82,9 +82,10 @@ def _update(status: Status, target: Path, transfer: Transfer) -> tuple[int, bool
 
 def _has_started_over(status: Status, target: Path, wanted: Collection[str]) -> bool:
     """Whether the source's models may be other than later versions of the copy's."""
-    launches = [*status.record.get("earlier", []), status.record]
+    record = status.of_training.record
+    launches = [*record.get("earlier", []), record]
     since = launches[len(Status.read(target).launches) :]
-    has_set_aside = any(name.startswith(PREVIOUS) and is_model(name) for name in wanted)
+    has_set_aside = any(name.startswith(f"{PREVIOUS}/") and is_model(name) for name in wanted)
     return has_set_aside or not all(launch.get("resumed") for launch in since)
 
 

@@ -26,9 +26,10 @@ def prune(unused_days: float, reporter: Reporter) -> Pruned:
     for record in all_records():
         if record.elsewhere:
             continue
-        # A run whose runtime cannot be asked counts as live.
+        # A run counts as live if it is another machine's, or its runtime cannot be asked.
         with suppress(FleetError):
-            if not Run(Path(record.folder), reporter).status().active:
+            run = Run(Path(record.folder), reporter)
+            if not (run.is_of_another_machine or run.status().active):
                 if not record.cleared:
                     pruned.runs.append(record.run_id)
                 if not Path(record.folder).exists():

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 
 from fleet.agent.job import WORK_FOLDER
+from fleet.agent.run_folder import INFERENCE, PREVIOUS
 
-PREVIOUS = "fleet/previous/"
 _MODEL = re.compile(r"\.(onnx|nn|pt|pb|hdf5|npz)$|\.ckpt[^/]*$|(^|/)checkpoint$")
 _BEHAVIOR_MARK = re.compile(r"([^/]+)/(checkpoint(\.pt)?|events\.out\.tfevents[^/]*)")
 _OUTPUT_FOLDERS = ("fleet/", "run_logs/", "models/", "summaries/", f"{WORK_FOLDER}/")
@@ -13,7 +13,8 @@ _OUTPUT_FOLDERS = ("fleet/", "run_logs/", "models/", "summaries/", f"{WORK_FOLDE
 
 def is_model(name: str) -> bool:
     """Checkpoints count too. So does all output of the user's own trainer, which has any name."""
-    return bool(_MODEL.search(name)) or name.removeprefix(PREVIOUS).startswith(f"{WORK_FOLDER}/")
+    is_own_trainers = name.removeprefix(f"{PREVIOUS}/").startswith(f"{WORK_FOLDER}/")
+    return is_own_trainers or bool(_MODEL.search(name) and not name.startswith(f"{INFERENCE}/"))
 
 
 def written_by_run(names: Collection[str]) -> set[str]:

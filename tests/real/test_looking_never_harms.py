@@ -52,6 +52,7 @@ def test_machine_that_shares_the_home_folder_only_looks(project, name):
     assert (
         elsewhere(*project.train_words("ball", "--force", "--runtime", "process")).returncode == 2
     )
+    assert elsewhere("prune", "--days", "100000").returncode == 0
     run.wait_for_steps()
     assert list(project.state.glob("runs/*/*/inputs/job.json"))
     assert project.json("stop", "ball")["models"]
