@@ -20,6 +20,8 @@ IMAGES = Path(__file__).resolve().parent.parent / "images"
 INSTALLER_PYTHON = "3.11"
 # The warden compresses cores.
 FLEET_NEEDS = ["zstandard"]
+# The notifier runs in the trainer's image.
+TRAINER_NEEDS = ["urllib3"]
 
 Versions = dict[str, str]
 
@@ -58,7 +60,7 @@ def write_locks(family: str, intent: dict[str, Any]) -> None:
     common = [f"python {intent['python']}.*", *intent.get("conda", [])]
     for variant, extras in intent["variants"].items():
         beyond = extras.get("beyond_bounds", [])
-        more = [*intent["pip"], *extras.get("pip", []), *beyond]
+        more = [*intent["pip"], *extras.get("pip", []), *beyond, *TRAINER_NEEDS]
         wanted = {it: [f"mlagents=={it}", *more] for it in intent["releases"]}
         trainer, versions = lock_role([*common, *extras.get("conda", [])], wanted, beyond, {})
         lock = {"beyond_bounds": beyond, "trainer": trainer}

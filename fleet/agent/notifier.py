@@ -3,22 +3,30 @@
 from __future__ import annotations
 
 import argparse
-import http.client
 import json
 import signal
 import ssl
 import sys
 import time
-import urllib.error
-import urllib.request
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
+
+import urllib3
 
 from fleet.agent.job import ACTIVE_STATES, NOTICE_FILE, NOTICE_OUTCOME, START_AGAIN
 from fleet.agent.run_folder import RunFolder, read_json, write_json
 
-_TRIES = 3
+_SUCCESS = range(200, 300)
+_RETRY = urllib3.Retry(
+    2,
+    allowed_methods=["POST"],
+    status_forcelist=range(300, 600),
+    backoff_factor=1,
+    raise_on_status=False,
+    respect_retry_after_header=False,  # The run's end waits for the post.
+)
 _ANSWER_SECONDS = 10
 # A live supervisor writes its progress twice a second.
 _SILENCE_SECONDS = 180
@@ -31,12 +39,7 @@ def post_once(secrets: Path, folder: RunFolder, **ending: Any) -> str | None:
         return None
     overview = folder.overview()
     body = json.dumps(_message({**overview["record"], **ending}, overview["progress"]))
-    problem = None
-    for turn in range(_TRIES):
-        time.sleep(turn)
-        problem = _post(notice, body.encode())
-        if problem is None:
-            break
+    problem = _post(notice, body.encode())
     with suppress(OSError):  # A cluster's Secret is read-only.
         (secrets / NOTICE_FILE).unlink()
     return problem
@@ -64,20 +67,32 @@ def _message(record: dict[str, Any], progress: dict[str, Any]) -> dict[str, Any]
 def _post(notice: dict[str, Any], body: bytes) -> str | None:
     headers = {"Content-Type": "application/json", "User-Agent": "mlagents-fleet"}
     try:
-        trust = ssl.create_default_context()
-        if notice["ca"]:
-            trust.load_verify_locations(cadata=notice["ca"])
-        # With no handler for redirects or errors, the answer is the address's own.
-        opener = urllib.request.OpenerDirector()
-        opener.add_handler(urllib.request.ProxyHandler(notice["proxies"]))
-        opener.add_handler(urllib.request.HTTPHandler())
-        opener.add_handler(urllib.request.HTTPSHandler(context=trust))
-        request = urllib.request.Request(notice["url"], body, {**headers, **notice["headers"]})
-        with opener.open(request, timeout=_ANSWER_SECONDS) as answer:
-            return None if 200 <= answer.status < 300 else f"it answered {answer.status}"
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        reason = error.reason if isinstance(error, urllib.error.URLError) else error
-        return f"it could not be reached ({type(reason).__name__})"
+        with _pool(notice) as pool:
+            status = pool.request(
+                "POST",
+                notice["url"],
+                body=body,
+                headers={**headers, **notice["headers"]},
+                retries=_RETRY,
+                redirect=False,
+                timeout=_ANSWER_SECONDS,
+            ).status
+        return None if status in _SUCCESS else f"it answered {status}"
+    except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
+        reason = getattr(error, "reason", None) or error
+        return f"it could not be reached ({type(reason.__cause__ or reason).__name__})"
+
+
+def _pool(notice: dict[str, Any]) -> urllib3.PoolManager:
+    trust = ssl.create_default_context()
+    if notice["ca"]:
+        trust.load_verify_locations(cadata=notice["ca"])
+    address = notice["proxies"].get(urllib3.util.parse_url(notice["url"]).scheme)
+    if not address:
+        return urllib3.PoolManager(ssl_context=trust)
+    proxy = urllib3.util.parse_url(address if "://" in address else f"http://{address}")
+    login = urllib3.make_headers(proxy_basic_auth=proxy.auth and unquote(proxy.auth))
+    return urllib3.ProxyManager(proxy.url, proxy_headers=login, ssl_context=trust)
 
 
 def _await_end(folder: RunFolder, launch: str) -> dict[str, Any]:

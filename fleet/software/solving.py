@@ -18,7 +18,7 @@ from fleet.software.reading import ML_AGENTS, wheel_versions
 from fleet.software.wishes import Wishes
 
 # mlagents or Fleet imports them, though no release declares them all.
-_UNDECLARED = {"onnx", "setuptools", "six", "tensorflow", "torch", "zstandard"}
+_UNDECLARED = {"onnx", "setuptools", "six", "tensorflow", "torch", "urllib3", "zstandard"}
 _OLDEST_PYTHON = (3, 7)
 # mlagents-envs pins one from before Gymnasium, which only its own wrapper imports.
 NEWER_PETTINGZOO = "pettingzoo>=1.24"

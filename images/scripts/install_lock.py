@@ -15,12 +15,15 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import rattler
 import requests
+from requests.adapters import HTTPAdapter, Retry
 
-TRIES = 3
+RETRY = Retry(
+    2, backoff_factor=0.5, status_forcelist=[429, *range(500, 600)], raise_on_status=False
+)
 # Headers, static libraries and manuals: a fifth of the size, and never read in a run.
 UNUSED = ["include", "share/doc", "share/man", "lib/*.a", "lib/python*/site-packages/torch/include"]
 
@@ -30,31 +33,51 @@ def download(package: dict[str, str], folder: Path) -> Path:
     if target.is_file():
         return target
     channel = os.environ.get("FLEET_CONDA_CHANNEL") or rattler.Channel("conda-forge").base_url
-    problem = ""
-    for _ in range(TRIES):
-        try:
-            digest = fetch(f"{channel.rstrip('/')}/{package['file']}", target.with_suffix(".part"))
-        except requests.HTTPError as error:
-            # The error's own text holds the address, which may hold a password.
-            problem = f"the server answered {error.response.status_code}"
-        except requests.RequestException as error:
-            problem = type(error).__name__
-        else:
-            if digest == package["sha256"]:
-                target.with_suffix(".part").replace(target)
-                return target
-            problem = "its SHA-256 is not the one in the lock"
+    part = target.with_suffix(".part")
+    try:
+        digest = fetch(f"{channel.rstrip('/')}/{package['file']}", part)
+    except requests.HTTPError as error:
+        # The error's own text holds the address, which may hold a password.
+        problem = f"the server answered {error.response.status_code}"
+    except requests.RequestException as error:
+        problem = type(error).__name__
+    else:
+        if digest == package["sha256"]:
+            part.replace(target)
+            return target
+        problem = "its SHA-256 is not the one in the lock"
     sys.exit(f"Could not download {package['file']} from conda-forge: {problem}.")
 
 
 def fetch(url: str, target: Path) -> str:
-    digest = hashlib.sha256()
-    with requests.get(url, stream=True, timeout=180) as response, target.open("wb") as file:
-        response.raise_for_status()
-        for chunk in response.iter_content(1 << 20):
+    """Returns its SHA-256. A download that breaks off is continued, as long as it gets further."""
+    with requests.Session() as session, target.open("w+b") as file:
+        session.mount(url, HTTPAdapter(max_retries=RETRY))
+        while True:
+            had = file.tell()
+            try:
+                append(session, url, file)
+                break
+            except (requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
+                if file.tell() <= had:
+                    raise
+        file.seek(0)
+        digest = hashlib.sha256()
+        for chunk in iter(lambda: file.read(1 << 20), b""):
             digest.update(chunk)
-            file.write(chunk)
     return digest.hexdigest()
+
+
+def append(session: requests.Session, url: str, file: IO[bytes]) -> None:
+    headers = {"Range": f"bytes={file.tell()}-"} if file.tell() else {}
+    with session.get(url, headers=headers, stream=True, timeout=180) as response:
+        response.raise_for_status()
+        if response.status_code != 206:
+            file.seek(0)
+            file.truncate()
+        response.raw.enforce_content_length = True  # Only urllib3 2 does so by itself.
+        for chunk in response.iter_content(1 << 16):
+            file.write(chunk)
 
 
 async def link(archives: list[Path], prefix: Path) -> None:

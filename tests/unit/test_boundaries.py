@@ -9,7 +9,7 @@ import pytest
 from fleet.cli.main import VERBS
 from fleet.locations import PACKAGE
 
-IN_EVERY_IMAGE = {"grpc", "mlagents", "mlagents_envs", "numpy", "zstandard"}
+IN_EVERY_IMAGE = {"grpc", "mlagents", "mlagents_envs", "numpy", "urllib3", "zstandard"}
 # Imported only where the trainer has asked for it.
 IN_SOME_IMAGES = {"ray"}
 
