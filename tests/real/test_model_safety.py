@@ -43,7 +43,7 @@ def test_other_observations_or_actions_are_named(engine, project, release):
     run = trained(project, release)
     before = models(run.path)
     for player, change in [
-        ("--more-observations 3", "its observations (8 inputs then, 11 now) changed"),
+        ("--more-observations 3", "its observations (6 inputs then, 9 now) changed"),
         ("--discrete", "its actions changed"),
     ]:
         assert change in project.train("ball", "--resume", player=player, expect=2).stderr
