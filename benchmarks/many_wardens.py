@@ -20,13 +20,13 @@ from trainings import RELEASE, wait_until
 from fleet.agent.run_folder import RunFolder, read_json
 from fleet.agent.warden.control import Control
 from fleet.cli.output import Output
-from fleet.filesets import write_folder
-from fleet.locations import PACKAGE
+from fleet.common.filesets import write_folder
+from fleet.common.locations import PACKAGE
+from fleet.plan.plan import HostFacts, make_plan
 from fleet.releases.catalogue import find_release
-from fleet.runs.plan import HostFacts, make_plan
-from fleet.runs.reading import read_request
+from fleet.request.read import read_request
 from fleet.sample.build import write_sample
-from fleet.settings import Settings
+from fleet.settings.table import Settings
 
 COUNT, SECONDS = 256, 20
 LOG_LINE = b"x" * 99 + b"\n"

@@ -22,7 +22,7 @@ import throughput
 from results import record
 from trainings import SSH_CONFIG
 
-from fleet.locations import PACKAGE
+from fleet.common.locations import PACKAGE
 
 LAB = str(Path(__file__).resolve().parent.parent / "scripts/lab")
 BENCHMARKS = {

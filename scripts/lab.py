@@ -20,8 +20,8 @@ from docker.types import Mount
 from lab_cluster import LabCluster
 from lab_parts import CAPABILITIES, HERE, LABEL, UNCONFINED, lab_id, lab_image, remove_containers
 
-from fleet.filesets import File
-from fleet.images.download_settings import ca_bundle
+from fleet.common.download_settings import ca_bundle
+from fleet.common.filesets import File
 from fleet.runtimes.engine import connect
 
 

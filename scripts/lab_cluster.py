@@ -24,10 +24,10 @@ from docker.types import Mount
 from lab_parts import CAPABILITIES, HERE, LABEL, UNCONFINED, lab_id, lab_image, remove_containers
 
 from fleet.cli.output import Output
-from fleet.filesets import File, fingerprint
-from fleet.hosts.link import new_identity
-from fleet.locations import cache_dir
-from fleet.turns import taking_turns
+from fleet.common.file_lock import locked
+from fleet.common.filesets import File, fingerprint
+from fleet.common.locations import cache_dir
+from fleet.places.ssh.peers import new_identity
 
 PROGRAMS = [
     *(f"kubernetes-{part} 1.34.*" for part in ("server", "node", "client")),
@@ -101,7 +101,7 @@ class LabCluster:
             await rattler.install(records, self._programs, show_progress=False)
 
         output = Output()
-        with taking_turns(self._programs.name, output):
+        with locked(self._programs.name, output):
             if not (self._programs / "whole").exists():
                 with output.step("Installing Kubernetes"):
                     asyncio.run(install())

@@ -7,11 +7,11 @@ from pathlib import Path
 from docker import DockerClient
 
 from fleet.cli.output import Output
-from fleet.filesets import File, fingerprint, write_tar
+from fleet.common.download_settings import proxy_arguments
+from fleet.common.file_lock import locked
+from fleet.common.filesets import File, fingerprint, write_tar
 from fleet.images import ledger
 from fleet.images.builder import ImageBuilder
-from fleet.images.download_settings import proxy_arguments
-from fleet.turns import taking_turns
 
 HERE = Path(__file__).resolve().parent
 LABEL = "org.mlagents-fleet.lab"
@@ -29,7 +29,7 @@ def lab_image(engine: DockerClient, title: str, dockerfile: File, **arguments: s
     builder = ImageBuilder(engine, output)
     base, files = builder.base(), {"Dockerfile": dockerfile}
     tag = f"mlagents-fleet/lab:{fingerprint(files, base.id, *arguments.values())}"
-    with taking_turns(tag, output), tempfile.TemporaryFile() as context:
+    with locked(tag, output), tempfile.TemporaryFile() as context:
         if not builder.image_id(tag):
             write_tar(files, context)
             context.seek(0)

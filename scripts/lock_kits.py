@@ -1,4 +1,4 @@
-"""Generates fleet/hosts/kits.json: the wheels that Fleet sends to a host, for each Python."""
+"""Generates fleet/places/ssh/kits.json: the wheels that Fleet sends to a host, for each Python."""
 
 import importlib.metadata
 import json
@@ -8,7 +8,7 @@ from fleet.software.pypi import solve_pip, with_hashes
 
 PYTHONS = ["3.10", "3.11", "3.12", "3.13", "3.14"]
 KITS = {
-    # Everything that fleet/hosts/service imports.
+    # Everything that fleet/places/ssh/service imports.
     "service": [
         *("docker>=7.2", "filelock", "jinja2", "platformdirs", "psutil", "pyyaml", "requests"),
         *("ahocorasick-rs", "zstandard"),
@@ -25,5 +25,5 @@ if __name__ == "__main__":
         }
         for python in PYTHONS
     }
-    target = Path(__file__).resolve().parent.parent / "fleet/hosts/kits.json"
+    target = Path(__file__).resolve().parent.parent / "fleet/places/ssh/kits.json"
     target.write_text(json.dumps(locks, indent=1) + "\n")

@@ -17,7 +17,7 @@ from typing import IO
 
 from fleet.builds.archive_links import copies_for_links
 from fleet.builds.contents import DEEPEST, MOST_FILES
-from fleet.errors import InputError
+from fleet.common.errors import InputError
 
 MOST_BYTES = 20 << 30
 _STARTS = (b"PK\x03\x04", b"PK\x05\x06", b"\x1f\x8b", b"\xfd7zXZ", b"BZh")

@@ -10,8 +10,8 @@ from fleet.agent.capture.player import build_hash
 from fleet.agent.job import EMPTY_FOLDER_MARK
 from fleet.agent.run_folder import RECORD_NAME
 from fleet.builds.locating import Player, holds_player, is_data_folder
-from fleet.errors import InputError
-from fleet.filesets import File, FileSet
+from fleet.common.errors import InputError
+from fleet.common.filesets import File, FileSet
 
 MOST_FILES = 100_000
 MOST_BYTES = 50 << 30

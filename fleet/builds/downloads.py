@@ -11,10 +11,10 @@ import urllib3
 
 from fleet.agent.run_folder import read_json, write_json
 from fleet.builds.archives import MOST_BYTES
-from fleet.builds.urls import without_secrets
-from fleet.errors import HostError, InputError
-from fleet.images.download_settings import ca_bundle
-from fleet.reporting import Reporter
+from fleet.common.download_settings import ca_bundle
+from fleet.common.errors import HostError, InputError
+from fleet.common.progress import Reporter
+from fleet.common.urls import without_secrets
 
 # Tries in a row that bring nothing.
 _TRIES = 3

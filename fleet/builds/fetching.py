@@ -8,11 +8,11 @@ from fleet.agent.scratch import remove_tree
 from fleet.builds.archives import is_archive, unpack
 from fleet.builds.downloads import download
 from fleet.builds.locating import Player, find_player
-from fleet.builds.urls import is_url, without_secrets
-from fleet.errors import InputError
-from fleet.locations import cache_dir
-from fleet.reporting import Reporter
-from fleet.turns import taking_turns
+from fleet.common.errors import InputError
+from fleet.common.file_lock import locked
+from fleet.common.locations import cache_dir
+from fleet.common.progress import Reporter
+from fleet.common.urls import is_url, without_secrets
 
 
 def fetch_player(given: str, choice: str | None, reporter: Reporter) -> Player:
@@ -23,7 +23,7 @@ def fetch_player(given: str, choice: str | None, reporter: Reporter) -> Player:
     source = given if is_url(given) else str(path)
     folder = cache_dir() / "builds" / hashlib.sha256(ascii(source).encode()).hexdigest()[:16]
     shown = without_secrets(source)
-    with taking_turns(shown, reporter):
+    with locked(shown, reporter):
         folder.mkdir(parents=True, exist_ok=True)
         os.utime(folder)  # For `fleet prune`.
         try:

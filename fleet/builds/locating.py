@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from fleet.errors import InputError
+from fleet.common.errors import InputError
 
 _ENDINGS = (".x86_64", "", ".x86", ".exe")
 _DATA_MARKS = ("globalgamemanagers", "data.unity3d", "mainData", "boot.config", "Managed")

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from fleet.builds.facts import BuildFacts
-from fleet.checks.findings import Finding, warning
 from fleet.checks.pairing import check_pairing
-from fleet.errors import InputError
-from fleet.quantities import version_key
+from fleet.common.errors import InputError
+from fleet.common.findings import Finding, warning
 from fleet.releases.catalogue import Release, by_unity_package, find_release, nearest_release
 from fleet.releases.locks import trainers
+from fleet.settings.values import version_key
 
 _NAME_IT = "--release names another; `fleet releases` lists them."
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fleet.checks.config_file import MOST_FINDINGS, ConfigFile, Keys, closest
-from fleet.checks.findings import Finding, error, warning
+from fleet.common.findings import Finding, error, warning
 from fleet.releases.schemas import Schema, all_schemas
 
 _INVALID = "config-invalid-option"

@@ -9,8 +9,8 @@ from typing import Any
 
 import yaml
 
-from fleet.errors import InputError
-from fleet.yaml_files import read_nodes, values_of
+from fleet.common.errors import InputError
+from fleet.common.yaml_files import read_nodes, values_of
 
 # From the top of the file down to one value.
 Keys = tuple[Any, ...]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fleet.checks.config_file import MOST_FINDINGS, ConfigFile, closest
-from fleet.checks.findings import Finding, error, warning
+from fleet.common.findings import Finding, error, warning
 
 _SHARED = [
     *("batch_size", "buffer_size", "hidden_units", "learning_rate", "max_steps", "memory_size"),

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from fleet.builds.facts import BuildFacts
-from fleet.checks.findings import Finding, mismatch, warning
-from fleet.quantities import version_key
+from fleet.common.findings import Finding, mismatch, warning
 from fleet.releases.catalogue import catalogue
+from fleet.settings.values import version_key
 
 _UPGRADE = "Upgrade the project's com.unity.ml-agents to 1.0 or later, and build again."
 _PARTNER = "Use the build's own release, which `fleet inspect` names."

@@ -9,12 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from fleet.checks.findings import Finding, mismatch
-from fleet.errors import InputError
-from fleet.quantities import version_key
-from fleet.software.wishes import Wishes
-from fleet.text_files import read_text
-from fleet.yaml_files import read_mapping
+from fleet.common.errors import InputError
+from fleet.common.findings import Finding, mismatch
+from fleet.common.text_files import read_text
+from fleet.common.yaml_files import read_mapping
+from fleet.settings.values import version_key
+from fleet.software.overrides import Overrides
 
 _MENDED_IN = (1, 4)
 _PASSES = ("num_sgd_iter", "num_epochs")
@@ -27,8 +27,8 @@ def is_experiment(values: dict[Any, Any]) -> bool:
     return any({"run", "config"} <= set(it) for it in sections)
 
 
-def check_rllib(paths: Sequence[Path], wishes: Wishes, *, allowed: bool) -> Iterator[Finding]:
-    if not (ray := _failing_ray(wishes)):
+def check_rllib(paths: Sequence[Path], overrides: Overrides, *, allowed: bool) -> Iterator[Finding]:
+    if not (ray := _failing_ray(overrides)):
         return
     found = [pair for path in paths for pair in _settings_in(path)]
     passes = [it for name, it in found if name in _PASSES and type(it) is int and it > 1]
@@ -43,9 +43,9 @@ def check_rllib(paths: Sequence[Path], wishes: Wishes, *, allowed: bool) -> Iter
         )
 
 
-def _failing_ray(wishes: Wishes) -> str | None:
+def _failing_ray(overrides: Overrides) -> str | None:
     """What asks for a Ray from before the mend, if anything does."""
-    wanted = wishes.requirement("ray") or f"ray=={wishes.pins.get('ray') or 99}"
+    wanted = overrides.requirement("ray") or f"ray=={overrides.pins.get('ray') or 99}"
     from packaging.requirements import Requirement  # Slow to import.
 
     for bound in Requirement(wanted).specifier:

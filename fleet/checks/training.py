@@ -7,8 +7,8 @@ from typing import Any
 from fleet.builds.facts import BuildFacts
 from fleet.checks.config import ConfigCheck
 from fleet.checks.config_file import MOST_FINDINGS, ConfigFile, Keys, closest
-from fleet.checks.findings import Finding, error, warning
 from fleet.checks.old_config import check_old_config, old_behaviors
+from fleet.common.findings import Finding, error, warning
 from fleet.releases.schemas import schema_of
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fleet.checks.findings import Finding, noting_errors
-from fleet.checks.host import check_plan
 from fleet.cli.places import Place
-from fleet.runs.local_start import ThisMachine
-from fleet.runs.plan import Plan
-from fleet.runs.request import Request
+from fleet.common.findings import Finding, noting_errors
+from fleet.places.local.place import LocalPlace
+from fleet.plan.checks import check_plan
+from fleet.plan.plan import Plan
+from fleet.request.request import Request
 
 
 def check_runs(
@@ -23,7 +23,7 @@ def check_runs(
     def may_ask() -> bool:
         errors = [it for it in findings if it.is_error]
         is_unreachable = any(it.id == "host-not-ready" for it in errors)
-        return isinstance(place, ThisMachine) or not errors or (thorough and not is_unreachable)
+        return isinstance(place, LocalPlace) or not errors or (thorough and not is_unreachable)
 
     for request in requests:
         if may_ask():

@@ -8,9 +8,9 @@ from typing import Any
 
 from fleet.agent.run_folder import RECORD_NAME
 from fleet.agent.scores import RECENT_SECONDS
-from fleet.checks.findings import Finding
+from fleet.common.findings import Finding
+from fleet.runs.events import crash_summary
 from fleet.runs.status import Status
-from fleet.runs.telling import crash_summary
 
 _MOST_ENVS_LISTED = 12
 _BAR = 20

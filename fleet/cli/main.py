@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from fleet import __version__
 from fleet.cli.parser import Parser
-from fleet.errors import ExitCode, FleetError, HostError, InputError
+from fleet.common.errors import ExitCode, FleetError, HostError, InputError
 from fleet.runs.names import outside_locale
 
 VERBS = {
@@ -89,8 +89,8 @@ def _explained(error: OSError) -> FleetError:
 
 
 def _report(failure: FleetError, words: list[str]) -> int:
-    from fleet.checks.findings import Refusal, error
     from fleet.cli.output import Output, print_json
+    from fleet.common.findings import Refusal, error
 
     findings = failure.findings if isinstance(failure, Refusal) else []
     for finding in findings or [error("", failure.cause, failure.fix)]:

@@ -13,7 +13,7 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from fleet.checks.findings import Finding
+from fleet.common.findings import Finding
 
 # Without a terminal, a slow step shows a line of its output this often.
 _DETAIL_SECONDS = 10

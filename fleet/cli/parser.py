@@ -3,7 +3,7 @@
 import argparse
 from typing import NoReturn
 
-from fleet.errors import InputError
+from fleet.common.errors import InputError
 
 
 class Parser(argparse.ArgumentParser):

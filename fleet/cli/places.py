@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
-from fleet.checks.findings import Finding, refuse_errors
 from fleet.cli.output import Output
-from fleet.cluster.cluster_start import Cluster
-from fleet.hosts.pool import Connections
-from fleet.hosts.remote_start import Hosts
-from fleet.runs.local_start import ThisMachine
-from fleet.runs.plan import Plan
-from fleet.settings import Settings
-from fleet.software.resolving import with_software
+from fleet.common.findings import Finding, refuse_errors
+from fleet.places.kubernetes.place import Cluster
+from fleet.places.local.place import LocalPlace
+from fleet.places.ssh.connections import Connections
+from fleet.places.ssh.place import Hosts
+from fleet.plan.packages import with_software
+from fleet.plan.plan import Plan
+from fleet.settings.table import Settings
 
-Place = Cluster | Hosts | ThisMachine
+Place = Cluster | Hosts | LocalPlace
 
 
 def place_for(settings: Settings, connections: Connections) -> Place:
@@ -20,7 +20,7 @@ def place_for(settings: Settings, connections: Connections) -> Place:
         return Cluster(settings, connections)
     if settings.hosts:
         return Hosts(settings.hosts, connections)
-    return ThisMachine(settings.runtime, connections.reporter)
+    return LocalPlace(settings.runtime, connections.reporter)
 
 
 def announce(plans: Sequence[Plan], output: Output) -> None:
@@ -43,6 +43,6 @@ def accept(plans: Sequence[Plan], findings: Sequence[Finding], output: Output) -
     for finding in findings:
         output.finding(finding)
     plans = with_software(plans, output)
-    if unmatched := dict.fromkeys(it for plan in plans for it in plan.request.wishes.unmatched):
+    if unmatched := dict.fromkeys(it for plan in plans for it in plan.request.overrides.unmatched):
         output.warn("\n  ".join(["These are not as in the snapshot:", *unmatched]))
     return plans

@@ -7,19 +7,19 @@ from typing import Any
 
 from fleet.cli.parser import Parser
 from fleet.cli.settings_arguments import add_settings, read_settings
-from fleet.cluster.api import Address, Namespace
-from fleet.cluster.cluster_run import ClusterRun
-from fleet.cluster.names import MANAGED, RUN_ID
-from fleet.cluster.objects import CLAIM
-from fleet.hosts.pool import Connections
-from fleet.hosts.remote_run import RemoteRun
-from fleet.runs.finding import NoSuchRun, all_folders, find_folder
+from fleet.places.kubernetes.api import Address, Namespace
+from fleet.places.kubernetes.names import MANAGED, RUN_ID
+from fleet.places.kubernetes.objects import CLAIM
+from fleet.places.kubernetes.run import KubernetesRun
+from fleet.places.local.run import Run
+from fleet.places.ssh.connections import Connections
+from fleet.places.ssh.run import SshRun
+from fleet.runs.entries import RunEntry, entry_of
+from fleet.runs.lookup import NoSuchRun, all_folders, find_folder
 from fleet.runs.names import checked_run_id
-from fleet.runs.records import Record, record_of
-from fleet.runs.run import Run
-from fleet.settings import CLUSTER_SETTINGS, HOST_SETTINGS
+from fleet.settings.table import CLUSTER_SETTINGS, HOST_SETTINGS
 
-AnyRun = Run | RemoteRun | ClusterRun
+AnyRun = Run | SshRun | KubernetesRun
 
 
 def add_run_arguments(parser: Parser, **how_many: Any) -> None:
@@ -54,10 +54,10 @@ class Runs:
                     raise
                 host = self._settings.hosts[0]
         folder = (self._results / checked_run_id(run_id)).resolve()
-        record = record_of(folder)
-        if record and record.hosts and record.hosts[0]["name"] == host.name and not host.dir:
-            host = replace(host, dir=record.hosts[0]["dir"])
-        return RemoteRun(run_id, host, folder, self._connections)
+        entry = entry_of(folder)
+        if entry and entry.hosts and entry.hosts[0]["name"] == host.name and not host.dir:
+            host = replace(host, dir=entry.hosts[0]["dir"])
+        return SshRun(run_id, host, folder, self._connections)
 
     def listed(self) -> list[AnyRun]:
         """Those of the namespace, if one was named; else those that are known here."""
@@ -67,23 +67,19 @@ class Runs:
         folders = all_folders(self._results, only_there=self._only_there)
         return [self._in(folder, on_its_host=False) for folder in folders]
 
-    def former_copies(self, run: AnyRun) -> list[RemoteRun | ClusterRun]:
+    def former_copies(self, run: AnyRun) -> list[SshRun | KubernetesRun]:
         """The run as it is in the places that it has moved from."""
-        return [self._far(it) for it in run.record.former_places()] if run.record else []
+        return [self._far(it) for it in run.entry.former_places()] if run.entry else []
 
-    def _far(self, record: Record) -> RemoteRun | ClusterRun:
-        return (ClusterRun if record.cluster else RemoteRun).of(record, self._connections)
+    def _far(self, entry: RunEntry) -> SshRun | KubernetesRun:
+        return (KubernetesRun if entry.cluster else SshRun).of(entry, self._connections)
 
-    def _of_cluster(self, run_id: str) -> ClusterRun:
+    def _of_cluster(self, run_id: str) -> KubernetesRun:
         folder = (self._results / checked_run_id(run_id)).resolve()
-        return ClusterRun(run_id, Address.of(self._settings), folder, self._connections)
+        return KubernetesRun(run_id, Address.of(self._settings), folder, self._connections)
 
     def _in(self, folder: Path, on_its_host: bool) -> AnyRun:
-        record = record_of(folder)
-        if (
-            record
-            and record.elsewhere
-            and (on_its_host or not record.cleared or not folder.exists())
-        ):
-            return self._far(record)
+        entry = entry_of(folder)
+        if entry and entry.elsewhere and (on_its_host or not entry.cleared or not folder.exists()):
+            return self._far(entry)
         return Run(folder, self._connections.reporter)

@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fleet import settings_file
 from fleet.cli.parser import Parser
-from fleet.errors import InputError
-from fleet.hosts.address import Host, checked_name
-from fleet.settings import ABOUT, Settings, converted, flag
+from fleet.common.errors import InputError
+from fleet.settings import file as settings_file
+from fleet.settings.hosts import Host, checked_name
+from fleet.settings.table import ABOUT, Settings, converted, flag
 
 # Keeps the secret out of fleet.yaml and the shell's history.
 NOTIFY_VARIABLE = "FLEET_NOTIFY"

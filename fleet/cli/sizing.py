@@ -8,22 +8,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fleet.agent.run_folder import read_json, write_json
-from fleet.checks.findings import refuse_errors
-from fleet.checks.host import TRAINER_MEMORY, env_memory
 from fleet.cli.interrupts import Stopper
 from fleet.cli.output import Output
 from fleet.cli.places import place_for
 from fleet.cli.training_arguments import TrainingArguments
-from fleet.errors import InputError
-from fleet.filesets import fingerprint
-from fleet.hosts.pool import Connections
-from fleet.locations import cache_dir
-from fleet.quantities import MOST_ENVS
+from fleet.common.errors import InputError
+from fleet.common.filesets import fingerprint
+from fleet.common.findings import refuse_errors
+from fleet.common.locations import cache_dir
+from fleet.places.ssh.connections import Connections
+from fleet.plan.checks import TRAINER_MEMORY, env_memory
+from fleet.plan.packages import with_software
+from fleet.plan.plan import HostFacts
+from fleet.request.request import Request
 from fleet.runs.pace import Pace, best_num_envs
-from fleet.runs.plan import HostFacts
-from fleet.runs.request import Request
-from fleet.settings import Settings
-from fleet.software.resolving import with_software
+from fleet.settings.table import Settings
+from fleet.settings.values import MOST_ENVS
 
 _SECONDS = 8
 _USABLE_MEMORY = 0.8

@@ -4,8 +4,6 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fleet import quantities
-from fleet.checks.findings import Refusal
 from fleet.cli.checking import check_runs
 from fleet.cli.describing import place_of
 from fleet.cli.interrupts import Stopper
@@ -16,14 +14,16 @@ from fleet.cli.run_arguments import AnyRun
 from fleet.cli.sizing import choose_num_envs
 from fleet.cli.training_arguments import TrainingArguments
 from fleet.cli.watching import Watcher, report_end, tensorboard_if, watch
-from fleet.errors import ExitCode, FleetError, InputError
-from fleet.hosts.pool import Connections
-from fleet.runs.plan import Plan
-from fleet.runs.request import Request
-from fleet.runs.seeding import for_seed, seed_arguments
+from fleet.common.errors import ExitCode, FleetError, InputError
+from fleet.common.findings import Refusal
+from fleet.places.ssh.connections import Connections
+from fleet.plan.packages import with_software
+from fleet.plan.plan import Plan
+from fleet.plan.seeds import for_seed, seed_arguments
+from fleet.request.request import Request
 from fleet.runs.status import Status
-from fleet.settings import converted
-from fleet.software.resolving import with_software
+from fleet.settings import values as quantities
+from fleet.settings.table import converted
 
 
 def add_training_options(parser: Parser) -> None:
@@ -58,7 +58,7 @@ def train(given: TrainingArguments, output: Output) -> int:
             else:
                 statuses = _follow(stopper, output, given.own.tensorboard, bool(seeds))
         statuses = [
-            status if status.active else run.brought_home(status)
+            status if status.active else run.collect_if_ours(status)
             for run, status in zip(stopper.runs, statuses, strict=True)
         ]
     return _report(statuses, output, given.own.json, as_list=bool(seeds))

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from fleet import __version__
-from fleet.checks.findings import refuse_errors
 from fleet.cli.output import Output
 from fleet.cli.parser import Parser
 from fleet.cli.settings_arguments import add_settings, read_settings
-from fleet.errors import InputError
-from fleet.quantities import AUTO_ENVS
+from fleet.common.errors import InputError
+from fleet.common.findings import refuse_errors
 from fleet.releases.options import split_env_args
-from fleet.runs.reading import read_request
-from fleet.runs.request import Request
-from fleet.settings import ABOUT, Settings, flag
+from fleet.request.read import read_request
+from fleet.request.request import Request
+from fleet.settings.table import ABOUT, Settings, flag
+from fleet.settings.values import AUTO_ENVS
 
 _NUM_ENVS = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
 _NUM_ENVS.add_argument("--num-envs", nargs="?")

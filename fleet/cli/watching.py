@@ -13,10 +13,10 @@ from rich.text import Text
 from fleet.cli.describing import cause_lines, heading, outcome_lines, progress_lines
 from fleet.cli.output import Output, plain
 from fleet.cli.run_arguments import AnyRun
-from fleet.errors import HostError
+from fleet.common.errors import HostError
+from fleet.runs.events import event_line
 from fleet.runs.status import Status
 from fleet.runs.tail import Tail
-from fleet.runs.telling import event_line
 
 _POLL_SECONDS = 0.3
 # Long enough for an engine to restart, and for most machines to.

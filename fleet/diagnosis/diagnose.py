@@ -4,11 +4,11 @@ import zlib
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from fleet.common.errors import InputError
 from fleet.diagnosis.exit_codes import decoded
+from fleet.diagnosis.logs import Log, Sources
 from fleet.diagnosis.scanning import Scan, Sighting
 from fleet.diagnosis.signatures import Clue, Pattern, Signature, load_signatures
-from fleet.diagnosis.sources import Log, Sources
-from fleet.errors import InputError
 
 _MOST_EVIDENCE = 5
 Found = dict[Pattern, Sighting]

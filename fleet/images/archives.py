@@ -10,7 +10,7 @@ from typing import IO
 
 from docker import DockerClient
 
-from fleet.filesets import File, write_tar
+from fleet.common.filesets import File, write_tar
 
 
 def unpack_saved(engine: DockerClient, image: str, folder: Path) -> tuple[bytes, list[Path]]:

@@ -6,8 +6,8 @@ import tarfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from fleet.common.locations import shipped
 from fleet.images.debian_mirror import SUITE, Mirror, Package
-from fleet.locations import shipped
 
 # Beside the essential packages. The last two settle choices that dependencies leave open.
 _EXTRAS = ["apt", "ca-certificates", "mawk", "usr-is-merged"]

@@ -9,16 +9,16 @@ from pathlib import Path
 from docker import DockerClient
 from docker.errors import APIError, ImageNotFound
 
-from fleet.errors import HostError, InputError
-from fleet.filesets import File, FileSet, under, write_tar
+from fleet.common.download_settings import proxy_arguments, settings_files, without_passwords
+from fleet.common.errors import HostError, InputError
+from fleet.common.file_lock import locked
+from fleet.common.filesets import File, FileSet, under, write_tar
+from fleet.common.progress import Reporter
 from fleet.images import ledger
 from fleet.images.bootstrap import write_rootfs
 from fleet.images.debian_mirror import SUITE, Mirror, can_check_signature
-from fleet.images.download_settings import proxy_arguments, settings_files, without_passwords
 from fleet.images.stages import REPOSITORY, Base, Stage
 from fleet.images.templates import fill
-from fleet.reporting import Reporter
-from fleet.turns import taking_turns
 
 DEFAULT_BASE = f"debian:{SUITE}-slim"
 BOOTSTRAPPED_BASE = f"{REPOSITORY}/base:{SUITE}"
@@ -40,7 +40,7 @@ class ImageBuilder:
 
     def base(self, chosen: str | None = None) -> Base:
         """The chosen image; else Debian's own; else one made from Debian's packages."""
-        with taking_turns("the base image", self._reporter):
+        with locked("the base image", self._reporter):
             # One that was bootstrapped comes first, since later stages were built on it.
             for tag in [chosen] if chosen else [BOOTSTRAPPED_BASE, DEFAULT_BASE]:
                 if found := self.image_id(tag):
@@ -64,7 +64,7 @@ class ImageBuilder:
         return self.image_id(image.tag) or ""
 
     def _ensure(self, stage: Stage) -> None:
-        with taking_turns(stage.tag, self._reporter), ExitStack() as afterwards:
+        with locked(stage.tag, self._reporter), ExitStack() as afterwards:
             if self.image_id(stage.tag):
                 return
             for source in stage.earlier():

@@ -13,8 +13,8 @@ from urllib.parse import urlsplit
 
 import requests
 
-from fleet.errors import HostError
-from fleet.images.download_settings import ca_bundle
+from fleet.common.download_settings import ca_bundle
+from fleet.common.errors import HostError
 
 SUITE = "bookworm"
 _INDEX = "main/binary-amd64/Packages.xz"

@@ -6,7 +6,7 @@
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from fleet.locations import state_dir
+from fleet.common.locations import state_dir
 
 
 def _entry(tag: str) -> Path:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from fleet import __version__
 from fleet.builds.contents import BuildContents
-from fleet.filesets import File, FileSet, python_sources, under
+from fleet.common.filesets import File, FileSet, python_sources, under
+from fleet.common.locations import PACKAGE, shipped
 from fleet.images.stages import Base, Stage
-from fleet.locations import PACKAGE, shipped
 from fleet.releases.catalogue import Release
 from fleet.releases.locks import Lock, Role
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from fleet.filesets import FileSet, fingerprint, under
+from fleet.common.filesets import FileSet, fingerprint, under
 from fleet.images.templates import fill
 
 REPOSITORY = "mlagents-fleet"

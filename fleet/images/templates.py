@@ -5,7 +5,7 @@ from functools import cache
 import jinja2
 import yaml
 
-from fleet.locations import shipped
+from fleet.common.locations import shipped
 
 
 @cache

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from fleet.errors import InputError
-from fleet.quantities import version_key
+from fleet.common.errors import InputError
+from fleet.settings.values import version_key
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal
 
-from fleet.errors import InputError
-from fleet.filesets import FileSet
-from fleet.locations import shipped
-from fleet.quantities import version_key
+from fleet.common.errors import InputError
+from fleet.common.filesets import FileSet
+from fleet.common.locations import shipped
 from fleet.releases.catalogue import Release
+from fleet.settings.values import version_key
 
 Role = Literal["trainer", "player"]
 Packages = list[dict[str, Any]]

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from fleet.errors import InputError
+from fleet.common.errors import InputError
 from fleet.releases.tables import table_of, tables
 
 CONFIG = "trainer_config_path"

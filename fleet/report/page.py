@@ -8,12 +8,12 @@ from pathlib import Path
 import jinja2
 
 from fleet.agent.run_folder import RunFolder
-from fleet.errors import InputError
+from fleet.common.errors import InputError
+from fleet.common.ownership import give_to_user
 from fleet.report import plots
 from fleet.report.story import Life, Story
-from fleet.runs.ownership import give_to_user
+from fleet.runs.events import crash_summary, event_line
 from fleet.runs.status import Status
-from fleet.runs.telling import crash_summary, event_line
 
 _MOST_EVENTS = 200
 _MOST_GROUPS = 30

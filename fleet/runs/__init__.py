@@ -1,1 +1,1 @@
-"""Planning runs, and reading their folders."""
+"""What is on disk about a run."""

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from fleet.agent.run_folder import RECORD_NAME
-from fleet.errors import InputError
+from fleet.common.errors import InputError
 from fleet.runs.copy_mark import refuse_incomplete
 from fleet.runs.copy_updating import Comparison, update_copy
 from fleet.runs.run_files import PART, files_of

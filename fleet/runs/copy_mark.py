@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fleet.agent.run_folder import RunFolder, write_json
-from fleet.errors import InputError
+from fleet.common.errors import InputError
 
 INCOMPLETE = "incomplete"
 _OF_THE_OUTCOME = ("diagnosis", "excerpt")

@@ -11,9 +11,9 @@ import filelock
 
 from fleet.agent.job import ACTIVE_STATES
 from fleet.agent.run_folder import PREVIOUS, RECORD_NAME, RunFolder, read_json
-from fleet.errors import FleetError, InputError
+from fleet.common.errors import FleetError, InputError
+from fleet.common.ownership import give_to_user, make_folder
 from fleet.runs.copy_mark import mark_incomplete, mark_whole
-from fleet.runs.ownership import give_to_user, make_folder
 from fleet.runs.run_files import files_of
 from fleet.runs.stale_files import StaleFiles
 from fleet.runs.status import Status

@@ -2,22 +2,22 @@
 
 from pathlib import Path
 
-from fleet.checks.findings import Finding, warning
-from fleet.runs.records import record_of
-from fleet.settings import Settings
+from fleet.common.findings import Finding, warning
+from fleet.runs.entries import entry_of
+from fleet.settings.table import Settings
 
 
 def check_move(folder: Path, settings: Settings) -> list[Finding]:
-    record = record_of(folder)
+    entry = entry_of(folder)
     host = settings.hosts[0].name if settings.hosts else None
     now = "Kubernetes" if settings.runtime == "kubernetes" else host
-    if not record or not record.elsewhere or record.elsewhere == now:
+    if not entry or not entry.elsewhere or entry.elsewhere == now:
         return []
-    flag = "--runtime kubernetes" if record.cluster else f"--host {record.elsewhere}"
+    flag = "--runtime kubernetes" if entry.cluster else f"--host {entry.elsewhere}"
     return [
         warning(
             "run-moves",
-            f"{record.run_id} was on {record.elsewhere}, and moves to {now or 'this machine'}.",
+            f"{entry.run_id} was on {entry.elsewhere}, and moves to {now or 'this machine'}.",
             f"To stay there, add {flag}. The copy there remains until `fleet rm`.",
         )
     ]

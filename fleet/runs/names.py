@@ -3,7 +3,7 @@
 import re
 import sys
 
-from fleet.errors import InputError
+from fleet.common.errors import InputError
 
 LONGEST = 200
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from fleet.agent.job import ACTIVE_STATES, EXIT_CODES
 from fleet.agent.run_folder import FORMAT, INFERENCE
-from fleet.errors import InputError
+from fleet.common.errors import InputError
 from fleet.runs.copy_mark import INCOMPLETE, overview_of
 from fleet.runs.pace import Limit, limit_of
 

@@ -10,15 +10,15 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 from fleet.agent.scratch import remove_tree
-from fleet.errors import HostError
-from fleet.filesets import File, FileSet, fingerprint, write_folder
-from fleet.images.download_settings import ca_bundle, without_passwords
+from fleet.common.download_settings import ca_bundle, without_passwords
+from fleet.common.errors import HostError
+from fleet.common.file_lock import locked
+from fleet.common.filesets import File, FileSet, fingerprint, write_folder
+from fleet.common.locations import cache_dir, shipped
+from fleet.common.progress import Reporter
 from fleet.images.recipes import WHEEL_OPTIONS
-from fleet.locations import cache_dir, shipped
 from fleet.releases.locks import Lock, Packages, for_installer
-from fleet.reporting import Reporter
 from fleet.runtimes.own_packages import system_name, unpack_debugger, unpack_graphics
-from fleet.turns import taking_turns
 
 Command = Sequence[str]
 
@@ -106,7 +106,7 @@ class Cache:
     def prune(self, unused_since: float, spared: Collection[str]) -> list[str]:
         removed = []
         for folder in sorted(path for path in self._root.glob("*") if path.is_dir()):
-            with taking_turns(folder.name, self._reporter):
+            with locked(folder.name, self._reporter):
                 mark = _ready_mark(folder)
                 unused = not mark.exists() or mark.stat().st_mtime < unused_since
                 if unused and str(folder) not in spared:
@@ -117,7 +117,7 @@ class Cache:
 
     def _ensure(self, name: str, make: Callable[[Path], None]) -> Path:
         folder = self._root / name
-        with taking_turns(name, self._reporter):
+        with locked(name, self._reporter):
             if not (_ready_mark(folder).exists() and folder.is_dir()):
                 _ready_mark(folder).unlink(missing_ok=True)
                 remove_tree(folder)

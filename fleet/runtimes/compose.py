@@ -5,14 +5,14 @@ from pathlib import Path
 
 from fleet.agent.job import MOST_CONTAINER_RESTARTS
 from fleet.agent.scratch import remove_tree
-from fleet.errors import InputError
-from fleet.filesets import File, FileSet, under, write_folder
-from fleet.images.download_settings import proxy_arguments, settings_files
+from fleet.common.download_settings import proxy_arguments, settings_files
+from fleet.common.errors import InputError
+from fleet.common.filesets import File, FileSet, under, write_folder
+from fleet.common.ownership import give_to_user, make_folder
 from fleet.images.stages import Base, Stage
 from fleet.images.templates import fill
-from fleet.runs.notices import notice_files
-from fleet.runs.ownership import give_to_user, make_folder
-from fleet.runs.plan import HostFacts, Plan
+from fleet.plan.plan import HostFacts, Plan
+from fleet.plan.webhook import notice_files
 from fleet.runtimes import containers
 
 _MARK = "trainer.Dockerfile"

@@ -6,7 +6,7 @@ from typing import Literal
 from fleet.agent.job import SAVE_SECONDS, SYSTEMD_CORES
 from fleet.images.recipes import BUILD_FOLDER, PLAYER_UID, player_image, trainer_image
 from fleet.images.stages import Base, Stage
-from fleet.runs.plan import Plan
+from fleet.plan.plan import Plan
 
 # The sockets live in memory, in a volume that every container of the run mounts.
 LINK_VOLUME = {"type": "tmpfs", "device": "tmpfs", "o": "size=1m,mode=1777"}

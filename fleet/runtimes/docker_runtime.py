@@ -13,20 +13,20 @@ from docker import types
 from docker.errors import APIError, NotFound
 
 from fleet.agent.job import MOST_CONTAINER_RESTARTS
-from fleet.errors import HostError, InputError
+from fleet.common.errors import HostError, InputError
+from fleet.common.progress import Reporter
 from fleet.images import ledger
 from fleet.images.builder import ImageBuilder
 from fleet.images.recipes import BUILD_FOLDER
 from fleet.images.stages import PUSHED, Base
-from fleet.reporting import Reporter
+from fleet.plan.plan import HostFacts, Plan
+from fleet.runs.entries import RunEntry
 from fleet.runs.names import slug
-from fleet.runs.plan import HostFacts, Plan
-from fleet.runs.records import Record
 from fleet.runtimes import containers
 from fleet.runtimes.cache import Cache
 from fleet.runtimes.containers import Container
 from fleet.runtimes.engine import PARALLEL_CALLS, connect, describe, engine_errors
-from fleet.runtimes.interface import Autopsy, Prepared, software_is_gone, tensorboard_command
+from fleet.runtimes.interface import DebugTarget, Prepared, software_is_gone, tensorboard_command
 
 RUN_LABEL = "org.mlagents-fleet.run"
 LAUNCH_LABEL = "org.mlagents-fleet.launch"
@@ -55,7 +55,7 @@ class DockerRuntime:
 
     @engine_errors()
     def base(self, plan: Plan) -> Base:
-        nearest = plan.request.wishes.base_image
+        nearest = plan.request.overrides.base_image
         if nearest and not plan.settings.base_image:
             with suppress(InputError):
                 return self._builder.base(nearest)
@@ -79,72 +79,72 @@ class DockerRuntime:
         return Prepared(images, uses, self._builder.built)
 
     @engine_errors()
-    def start(self, plan: Plan, prepared: Prepared, record: Record) -> None:
-        link, images = _name(record, "link"), prepared.images
-        self._api.create_volume(link, "local", containers.LINK_VOLUME, _labels(record))
+    def start(self, plan: Plan, prepared: Prepared, entry: RunEntry) -> None:
+        link, images = _name(entry, "link"), prepared.images
+        self._api.create_volume(link, "local", containers.LINK_VOLUME, _labels(entry))
         player = images["player"]["name"]
         if plan.share.has_trainer:
-            places = (images["trainer"]["name"], link, str(record.inputs), record.folder)
-            self._start(containers.trainer_container(plan, *places), record)
+            places = (images["trainer"]["name"], link, str(entry.inputs), entry.folder)
+            self._start(containers.trainer_container(plan, *places), entry)
         if plan.share.has_trainer and plan.settings.notify:
-            places = (images["trainer"]["name"], link, record.folder, str(record.secrets))
-            self._start(containers.notifier_container(plan, *places), record)
+            places = (images["trainer"]["name"], link, entry.folder, str(entry.secrets))
+            self._start(containers.notifier_container(plan, *places), entry)
         if plan.share.link:
-            self._start(containers.gateway_container(plan, player, link, str(record.keys)), record)
+            self._start(containers.gateway_container(plan, player, link, str(entry.keys)), entry)
         envs = containers.env_containers(plan, player, link, images.get("symbols", {}).get("name"))
         with ThreadPoolExecutor(PARALLEL_CALLS) as pool:
-            list(pool.map(lambda container: self._start(container, record), envs))
+            list(pool.map(lambda container: self._start(container, entry), envs))
 
     def machine(self) -> dict[str, str]:
         return {"id": self.info.get("ID") or self.info["Name"], "name": self.info["Name"]}
 
     @engine_errors()
-    def has_run(self, record: Record) -> bool:
+    def has_run(self, entry: RunEntry) -> bool:
         try:
-            mounts = self._api.inspect_container(_lead(record))["HostConfig"]["Mounts"]
+            mounts = self._api.inspect_container(_lead(entry))["HostConfig"]["Mounts"]
         except NotFound:
             return False
-        return not record.has_trainer or any(it.get("Source") == record.folder for it in mounts)
+        return not entry.has_trainer or any(it.get("Source") == entry.folder for it in mounts)
 
     @engine_errors()
-    def is_alive(self, record: Record) -> bool:
-        return bool(self._lead_state(record).get("Running"))
+    def is_alive(self, entry: RunEntry) -> bool:
+        return bool(self._lead_state(entry).get("Running"))
 
     @engine_errors()
-    def revive(self, record: Record) -> bool:
-        if self._lead_state(record).get("ExitCode") != _KILLED:
+    def revive(self, entry: RunEntry) -> bool:
+        if self._lead_state(entry).get("ExitCode") != _KILLED:
             return False
-        self._api.start(_lead(record))
+        self._api.start(_lead(entry))
         with ThreadPoolExecutor(PARALLEL_CALLS) as pool:
-            list(pool.map(self._api.start, self._containers(record)))
+            list(pool.map(self._api.start, self._containers(entry)))
         return True
 
     @engine_errors()
-    def interrupt(self, record: Record) -> None:
+    def interrupt(self, entry: RunEntry) -> None:
         try:
-            self._api.kill(_lead(record), "SIGINT")
+            self._api.kill(_lead(entry), "SIGINT")
         except APIError:
-            if self.is_alive(record):
+            if self.is_alive(entry):
                 raise
 
     @engine_errors()
-    def last_words(self, record: Record) -> str:
-        state = self._lead_state(record)
+    def last_words(self, entry: RunEntry) -> str:
+        state = self._lead_state(entry)
         if not state:
             return "Its container was removed."
         if state["OOMKilled"]:
             return "Its container ran out of memory: raise --trainer-memory."
         if state["ExitCode"] > 128:
             return f"Its container was killed, or the engine stopped (status {state['ExitCode']})."
-        output = self._api.logs(_lead(record), tail=3).decode(errors="replace")
+        output = self._api.logs(_lead(entry), tail=3).decode(errors="replace")
         return f"It exited with {state['ExitCode']}: {output.strip()}"
 
     @engine_errors()
-    def remove(self, record: Record) -> None:
+    def remove(self, entry: RunEntry) -> None:
         with ThreadPoolExecutor(PARALLEL_CALLS) as pool:
-            list(pool.map(self._remove_container, self._containers(record)))
+            list(pool.map(self._remove_container, self._containers(entry)))
         with suppress(NotFound):
-            self._api.remove_volume(_name(record, "link"))
+            self._api.remove_volume(_name(entry, "link"))
 
     @contextmanager
     def tensorboard(self, trainer: str, folder: Path) -> Iterator[int]:
@@ -174,7 +174,7 @@ class DockerRuntime:
                 self._remove_container(made)
 
     @engine_errors()
-    def debugger(self, autopsy: Autopsy, *, terminal: bool) -> list[str]:
+    def debugger(self, autopsy: DebugTarget, *, terminal: bool) -> list[str]:
         image, symbols = autopsy.software["player"], autopsy.software.get("symbols", "")
         if not self._builder.image_id(image):
             raise software_is_gone(image)
@@ -199,8 +199,8 @@ class DockerRuntime:
             *(f"{BUILD_FOLDER}/{autopsy.executable}", containers.SYMBOLS, *autopsy.for_gdb),
         ]
 
-    def _containers(self, record: Record) -> list[str]:
-        ours = self._api.containers(all=True, filters={"label": f"{LAUNCH_LABEL}={record.launch}"})
+    def _containers(self, entry: RunEntry) -> list[str]:
+        ours = self._api.containers(all=True, filters={"label": f"{LAUNCH_LABEL}={entry.launch}"})
         return [container["Id"] for container in ours]
 
     def _has_pushed(self, plan: Plan) -> bool:
@@ -223,13 +223,13 @@ class DockerRuntime:
                 ledger.forget(tag)
         return removed
 
-    def _start(self, container: Container, record: Record) -> None:
+    def _start(self, container: Container, entry: RunEntry) -> None:
         made = self._api.create_container(
             container.image,
             container.command,
-            name=_name(record, container.name),
+            name=_name(entry, container.name),
             user=container.user,
-            labels=_labels(record),
+            labels=_labels(entry),
             ports=[container.published_port] if container.published_port else None,
             stop_timeout=container.stop_seconds,
             use_config_proxy=False,
@@ -242,7 +242,7 @@ class DockerRuntime:
                 raise
             self._reporter.warn(f"{container.name} will leave no cores: the engine forbids them.")
             self._remove_container(made["Id"])
-            self._start(replace(container, cores=False), record)
+            self._start(replace(container, cores=False), entry)
 
     def _host_config(self, container: Container) -> types.HostConfig:
         gpus = types.DeviceRequest(
@@ -265,9 +265,9 @@ class DockerRuntime:
             log_config=types.LogConfig(type="json-file", config=containers.LOG_OPTIONS),
         )
 
-    def _lead_state(self, record: Record) -> dict[str, Any]:
+    def _lead_state(self, entry: RunEntry) -> dict[str, Any]:
         try:
-            return dict(self._api.inspect_container(_lead(record))["State"])
+            return dict(self._api.inspect_container(_lead(entry))["State"])
         except NotFound:
             return {}
 
@@ -282,14 +282,14 @@ class DockerRuntime:
                 self._api.wait(container, timeout=120, condition="removed")
 
 
-def _name(record: Record, part: str) -> str:
-    return f"fleet-{slug(record.run_id)}-{record.launch}-{part}"
+def _name(entry: RunEntry, part: str) -> str:
+    return f"fleet-{slug(entry.run_id)}-{entry.launch}-{part}"
 
 
-def _lead(record: Record) -> str:
+def _lead(entry: RunEntry) -> str:
     """The container that lasts as long as this host's part of the run."""
-    return _name(record, "trainer" if record.has_trainer else "gateway")
+    return _name(entry, "trainer" if entry.has_trainer else "gateway")
 
 
-def _labels(record: Record) -> dict[str, str]:
-    return {RUN_LABEL: record.run_id, LAUNCH_LABEL: record.launch}
+def _labels(entry: RunEntry) -> dict[str, str]:
+    return {RUN_LABEL: entry.run_id, LAUNCH_LABEL: entry.launch}

@@ -14,9 +14,9 @@ import urllib3
 from docker.errors import APIError, DockerException
 
 from fleet.agent.job import SYSTEMD_CORES
-from fleet.errors import HostError
-from fleet.runs.ownership import owner
-from fleet.runs.plan import HostFacts
+from fleet.common.errors import HostError
+from fleet.common.ownership import owner
+from fleet.plan.plan import HostFacts
 from fleet.runtimes.gpus import find_cards
 from fleet.runtimes.interface import Unusable
 from fleet.runtimes.machine import core_pattern, free_disk, odd_cpu_ids

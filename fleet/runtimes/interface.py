@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from fleet.errors import InputError
-from fleet.runs.plan import HostFacts, Plan
-from fleet.runs.records import Record
+from fleet.common.errors import InputError
+from fleet.plan.plan import HostFacts, Plan
+from fleet.runs.entries import RunEntry
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Prepared:
 
 
 @dataclass(frozen=True)
-class Autopsy:
+class DebugTarget:
     core: Path
     # The name of each part of the run's software, by its role.
     software: dict[str, str]
@@ -59,32 +59,32 @@ class Runtime(Protocol):
 
     def prepare(self, plan: Plan) -> Prepared: ...
 
-    def start(self, plan: Plan, prepared: Prepared, record: Record) -> None: ...
+    def start(self, plan: Plan, prepared: Prepared, record: RunEntry) -> None: ...
 
     def machine(self) -> dict[str, str]:
         """The `id` and the `name` of the machine whose runs this runtime sees."""
 
-    def has_run(self, record: Record) -> bool:
+    def has_run(self, entry: RunEntry) -> bool:
         """Whether it surely has this launch, in this folder, running or not."""
 
-    def is_alive(self, record: Record) -> bool: ...
+    def is_alive(self, record: RunEntry) -> bool: ...
 
-    def revive(self, record: Record) -> bool:
+    def revive(self, entry: RunEntry) -> bool:
         """Starts a supervisor again that was killed in a way which its engine takes as final."""
 
-    def interrupt(self, record: Record) -> None:
+    def interrupt(self, entry: RunEntry) -> None:
         """Asks the supervisor to stop the run."""
 
-    def last_words(self, record: Record) -> str:
+    def last_words(self, entry: RunEntry) -> str:
         """What is known of the death of a supervisor that could not record it."""
 
-    def remove(self, record: Record) -> None:
+    def remove(self, entry: RunEntry) -> None:
         """Kills and removes whatever is left of the run, except its results."""
 
     def tensorboard(self, trainer: str, folder: Path) -> AbstractContextManager[int]:
         """Serves a folder with the named trainer software, on the port of 127.0.0.1 it gives."""
 
-    def debugger(self, autopsy: Autopsy, *, terminal: bool) -> list[str]:
+    def debugger(self, autopsy: DebugTarget, *, terminal: bool) -> list[str]:
         """The command that opens a core in gdb, among the binaries that made it."""
 
     def prune(self, unused_since: float, spared: Collection[str]) -> list[str]: ...

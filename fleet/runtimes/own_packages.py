@@ -7,7 +7,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from fleet.errors import HostError
+from fleet.common.errors import HostError
 
 _GRAPHICS = ["xvfb", "libgl1", "libglx-mesa0", "libgl1-mesa-dri", "libxcursor1", "libxrandr2"]
 _KEYMAP_COMPILER_FOLDER = b"\0/usr/bin\0"

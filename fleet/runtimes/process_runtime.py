@@ -17,16 +17,16 @@ from fleet.agent.capture.machine import text_of
 from fleet.agent.job import DEBUGGER_VARIABLE, GRAPHICS_VARIABLE
 from fleet.agent.run_folder import last_lines
 from fleet.agent.scratch import remove_tree
+from fleet.common.locations import cache_dir
+from fleet.common.ownership import owner
+from fleet.common.progress import Reporter
 from fleet.images.recipes import agent_code
-from fleet.locations import cache_dir
-from fleet.reporting import Reporter
-from fleet.runs.ownership import owner
-from fleet.runs.plan import HostFacts, Plan
-from fleet.runs.records import Record
+from fleet.plan.plan import HostFacts, Plan
+from fleet.runs.entries import RunEntry
 from fleet.runtimes.cache import Cache, isolated_variables
 from fleet.runtimes.gpus import cuda_variables, find_cards
 from fleet.runtimes.interface import (
-    Autopsy,
+    DebugTarget,
     Prepared,
     Unusable,
     software_is_gone,
@@ -76,70 +76,66 @@ class ProcessRuntime:
         images = {role: {"name": str(path), "id": path.name} for role, path in folders.items()}
         return Prepared(images, [str(path) for path in folders.values()], self._cache.built)
 
-    def start(self, plan: Plan, prepared: Prepared, record: Record) -> None:
+    def start(self, plan: Plan, prepared: Prepared, entry: RunEntry) -> None:
         folders = {role: Path(image["name"]) for role, image in prepared.images.items()}
         python, share = folders["trainer"], plan.share
         command = [
             *(python / "bin" / "python", "-m", "fleet.agent.keeper", "--wardens", *share.wardens),
             *("--executable", folders["player"] / plan.request.build.executable),
-            *("--scratch", record.workspace / "scratch", *plan.thread_arguments()),
-            *(("--inputs", record.inputs, "--run", record.folder) if share.has_trainer else ()),
-            *(("--secrets", record.secrets) if plan.settings.notify else ()),
+            *("--scratch", entry.workspace / "scratch", *plan.thread_arguments()),
+            *(("--inputs", entry.inputs, "--run", entry.folder) if share.has_trainer else ()),
+            *(("--secrets", entry.secrets) if plan.settings.notify else ()),
             *(("--symbols", folders["symbols"]) if "symbols" in folders else ()),
-            *(
-                ("--gateway", "--keys", record.keys, *plan.gateway_arguments())
-                if share.link
-                else ()
-            ),
+            *(("--gateway", "--keys", entry.keys, *plan.gateway_arguments()) if share.link else ()),
         ]
         own = {
             "PYTHONPATH": str(folders["agent"]),
-            LAUNCH_VARIABLE: record.launch,
+            LAUNCH_VARIABLE: entry.launch,
             GRAPHICS_VARIABLE: str(folders.get("graphics", "")),
             DEBUGGER_VARIABLE: str(folders.get("debugger", "")),
             **cuda_variables(plan.trainer_gpus),
         }
-        with (record.workspace / "keeper.log").open("wb") as log:
+        with (entry.workspace / "keeper.log").open("wb") as log:
             keeper = subprocess.Popen(
                 list(map(str, command)),
-                cwd=record.workspace,
+                cwd=entry.workspace,
                 env=isolated_variables(python) | own,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=log,
                 start_new_session=True,
             )
-        (record.workspace / "keeper.pid").write_text(str(keeper.pid))
+        (entry.workspace / "keeper.pid").write_text(str(keeper.pid))
 
     def machine(self) -> dict[str, str]:
         # Containers of one image share the first, and machines of one maker may share the second.
         name = socket.gethostname()
         return {"id": f"{text_of('/etc/machine-id').strip()} {name}", "name": name}
 
-    def has_run(self, record: Record) -> bool:
-        process = self._supervising(record)
+    def has_run(self, entry: RunEntry) -> bool:
+        process = self._supervising(entry)
         with suppress(psutil.Error):
-            return bool(process and (not record.has_trainer or record.folder in process.cmdline()))
+            return bool(process and (not entry.has_trainer or entry.folder in process.cmdline()))
         return False
 
-    def is_alive(self, record: Record) -> bool:
-        return self._supervising(record) is not None
+    def is_alive(self, entry: RunEntry) -> bool:
+        return self._supervising(entry) is not None
 
-    def revive(self, record: Record) -> bool:
+    def revive(self, entry: RunEntry) -> bool:
         return False  # The keeper starts a supervisor again however it was killed.
 
-    def interrupt(self, record: Record) -> None:
-        if process := self._supervising(record):
+    def interrupt(self, entry: RunEntry) -> None:
+        if process := self._supervising(entry):
             with suppress(psutil.Error):
                 process.send_signal(signal.SIGINT)
 
-    def last_words(self, record: Record) -> str:
-        lines = last_lines(record.workspace / "keeper.log", 3)
+    def last_words(self, entry: RunEntry) -> str:
+        lines = last_lines(entry.workspace / "keeper.log", 3)
         return " ".join(lines) or "It was killed, or the machine was restarted."
 
-    def remove(self, record: Record) -> None:
+    def remove(self, entry: RunEntry) -> None:
         for _ in range(5):  # One may start another just as it is killed.
-            strays = _processes(record)
+            strays = _processes(entry)
             if not strays:
                 break
             for process in strays:
@@ -147,7 +143,7 @@ class ProcessRuntime:
                     process.kill()
             psutil.wait_procs(strays, timeout=1)
         with suppress(OSError):
-            remove_tree((record.workspace / "link").readlink())
+            remove_tree((entry.workspace / "link").readlink())
 
     @contextmanager
     def tensorboard(self, trainer: str, folder: Path) -> Iterator[int]:
@@ -164,7 +160,7 @@ class ProcessRuntime:
         ):
             yield port
 
-    def debugger(self, autopsy: Autopsy, *, terminal: bool) -> list[str]:
+    def debugger(self, autopsy: DebugTarget, *, terminal: bool) -> list[str]:
         folders = autopsy.software
         for role in ("trainer", "agent", "player"):
             if not os.path.isdir(folders[role]):
@@ -182,25 +178,25 @@ class ProcessRuntime:
     def prune(self, unused_since: float, spared: Collection[str]) -> list[str]:
         return self._cache.prune(unused_since, spared)
 
-    def _supervising(self, record: Record) -> psutil.Process | None:
+    def _supervising(self, entry: RunEntry) -> psutil.Process | None:
         """The keeper; or, if that was killed, the supervisor while it saves the model."""
         with suppress(OSError, ValueError, psutil.Error):
-            keeper = psutil.Process(int((record.workspace / "keeper.pid").read_text()))
-            if _belongs(keeper, record):
+            keeper = psutil.Process(int((entry.workspace / "keeper.pid").read_text()))
+            if _belongs(keeper, entry):
                 return keeper
-        for process in _processes(record):
+        for process in _processes(entry):
             with suppress(psutil.Error):
                 if process.cmdline()[2:3] in (["fleet.agent.supervisor"], ["fleet.agent.keeper"]):
                     return process
         return None
 
 
-def _processes(record: Record) -> list[psutil.Process]:
-    return [process for process in psutil.process_iter() if _belongs(process, record)]
+def _processes(entry: RunEntry) -> list[psutil.Process]:
+    return [process for process in psutil.process_iter() if _belongs(process, entry)]
 
 
-def _belongs(process: psutil.Process, record: Record) -> bool:
+def _belongs(process: psutil.Process, entry: RunEntry) -> bool:
     try:
-        return process.environ().get(LAUNCH_VARIABLE) == record.launch
+        return process.environ().get(LAUNCH_VARIABLE) == entry.launch
     except (psutil.Error, OSError):
         return False

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from fleet.builds.assemblies import API_KEY, VERSION_KEY
-from fleet.errors import InputError
-from fleet.filesets import File, FileSet, python_sources, under, write_folder
+from fleet.common.errors import InputError
+from fleet.common.filesets import File, FileSet, python_sources, under, write_folder
 from fleet.releases.catalogue import Release
 from fleet.sample.scene_files import behavior_parameters, scene_files
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from fleet.agent import capture
 from fleet.agent.capture.snapshot import CaptureError, take_snapshot
-from fleet.errors import HostError, InputError
-from fleet.hosts.address import Host
-from fleet.hosts.ssh import Ssh
+from fleet.common.errors import HostError, InputError
+from fleet.places.ssh.openssh import Ssh
+from fleet.settings.hosts import Host
 
 _SECONDS = 900
 _COMMAND_NOT_FOUND = 127

@@ -8,8 +8,8 @@ from typing import Any
 import rattler
 from rattler.exceptions import GatewayError, SolverError
 
-from fleet.errors import HostError
-from fleet.images.download_settings import without_passwords
+from fleet.common.download_settings import without_passwords
+from fleet.common.errors import HostError
 
 OLDEST_GLIBC = "2.28"
 # They build the packages that have no wheel.

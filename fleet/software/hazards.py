@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from fleet.quantities import version_key
+from fleet.settings.values import version_key
 
 
 @cache

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from fleet.errors import InputError
-from fleet.filesets import File
+from fleet.common.errors import InputError
+from fleet.common.filesets import File
 
 MOST_FILES, MOST_BYTES = 10_000, 200 << 20
 _NOT_SOURCE = re.compile(r"\..*|__pycache__|build|dist|results|.*\.egg-info")

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from fleet.errors import HostError
-from fleet.images.download_settings import ca_bundle, index_variables, without_passwords
+from fleet.common.download_settings import ca_bundle, index_variables, without_passwords
+from fleet.common.errors import HostError
 from fleet.software.conda import OLDEST_GLIBC
 
 if sys.version_info >= (3, 11):

@@ -7,9 +7,9 @@ from typing import Any
 
 from fleet.agent.capture.machine import FORMAT, KIND
 from fleet.agent.run_folder import RunFolder
-from fleet.errors import InputError
+from fleet.common.errors import InputError
+from fleet.common.text_files import read_text
 from fleet.software.freezes import Freeze, read_freeze
-from fleet.text_files import read_text
 
 Snapshot = dict[str, Any]
 

@@ -1,4 +1,4 @@
-"""Makes a trainer's lock from a shipped one and the user's wishes, and says what it could not."""
+"""Solves the trainer's packages anew, with the user's overrides."""
 
 import re
 from contextlib import suppress
@@ -7,15 +7,15 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from fleet.errors import InputError
-from fleet.quantities import version_key
+from fleet.common.errors import InputError
 from fleet.releases.gpus import build_on_pypi
 from fleet.releases.locks import Lock, Packages, Parts
+from fleet.settings.values import version_key
 from fleet.software.conda import solve_conda
 from fleet.software.hazards import safe_ranges, version_hazard
+from fleet.software.overrides import Overrides
 from fleet.software.pypi import Unsolvable, solve_pip, with_hashes
-from fleet.software.reading import ML_AGENTS, wheel_versions
-from fleet.software.wishes import Wishes
+from fleet.software.read_overrides import ML_AGENTS, wheel_versions
 
 # mlagents or Fleet imports them, though no release declares them all.
 _UNDECLARED = {"onnx", "setuptools", "six", "tensorflow", "torch", "urllib3", "zstandard"}
@@ -25,15 +25,15 @@ NEWER_PETTINGZOO = "pettingzoo>=1.24"
 
 
 class Solver:
-    def __init__(self, lock: Lock, wishes: Wishes, unwanted_torch: str | None) -> None:
+    def __init__(self, lock: Lock, overrides: Overrides, unwanted_torch: str | None) -> None:
         """`unwanted_torch` is why the snapshot's cannot serve, if it cannot."""
-        self._lock, self._wishes, self._shipped = lock, wishes, lock.parts("trainer")
-        self._built = wheel_versions(wishes.wheels)
+        self._lock, self._overrides, self._shipped = lock, overrides, lock.parts("trainer")
+        self._built = wheel_versions(overrides.wheels)
         self._asked: set[str] = {
-            canonicalize_name(Requirement(it).name) for it in wishes.requirements
+            canonicalize_name(Requirement(it).name) for it in overrides.requirements
         }
         self._why_not = {"torch": unwanted_torch} if unwanted_torch else {}
-        for name, version in wishes.pins.items():
+        for name, version in overrides.pins.items():
             if name in self._asked or name in self._built:
                 self._why_not[name] = "--pip names it"
             elif not version:
@@ -41,7 +41,7 @@ class Solver:
             elif hazard := version_hazard(name, version, lock.mlagents):
                 self._why_not[name] = hazard
         passed_over = {*self._why_not, *ML_AGENTS}
-        self._pins = {k: v for k, v in wishes.pins.items() if v and k not in passed_over}
+        self._pins = {k: v for k, v in overrides.pins.items() if v and k not in passed_over}
 
     def solve(self) -> tuple[Parts, list[str]]:
         conda = self._conda()
@@ -56,7 +56,7 @@ class Solver:
         return parts, self._unmatched(parts)
 
     def _conda(self) -> Packages:
-        shipped, python = self._shipped, self._wishes.python
+        shipped, python = self._shipped, self._overrides.python
         if problem := version_hazard("python", python, self._lock.mlagents):
             python, self._why_not["python"] = None, problem
         elif python and version_key(python) < _OLDEST_PYTHON:
@@ -84,9 +84,9 @@ class Solver:
 
     def _pip(self, system: Parts) -> dict[str, str]:
         """A pin that clashes with a package's bounds stands, since it was seen to work."""
-        shipped, wheels = self._shipped.versions, self._wishes.wheels.values()
+        shipped, wheels = self._shipped.versions, self._overrides.wheels.values()
         wanted = [
-            *self._wishes.requirements,
+            *self._overrides.requirements,
             *self._lock.extra_requirements,
             *(Path(str(wheel.source)).as_uri() for wheel in wheels),
             *([] if "mlagents" in self._built else [f"mlagents=={self._lock.mlagents}"]),
@@ -97,7 +97,7 @@ class Solver:
         beyond = {"torch", "numpy"} - self._asked if self._lock.is_beyond_bounds else set()
         bounds = {name: f"=={shipped[name]}" for name in beyond} | bounds
         forced = set(beyond)
-        zoo = list(filter(None, [self._wishes.requirement("pettingzoo")]))
+        zoo = list(filter(None, [self._overrides.requirement("pettingzoo")]))
         if self._lock.extra:
             zoo = zoo or [NEWER_PETTINGZOO]
             bounds.pop("pettingzoo", None)
@@ -139,29 +139,29 @@ class Solver:
             del bounds[blamed[0]]
 
     def _unmatched(self, parts: Parts) -> list[str]:
-        wishes, found = self._wishes, []
-        if wishes.from_snapshot and not wishes.python:
+        overrides, found = self._overrides, []
+        if overrides.from_snapshot and not overrides.python:
             found.append(f"Python: the list does not say which. Taking {parts.python}.")
-        elif wishes.python and not f"{parts.python}.".startswith(f"{wishes.python}."):
+        elif overrides.python and not f"{parts.python}.".startswith(f"{overrides.python}."):
             why = self._why_not.get("python", "conda-forge does not have it")
-            found.append(f"Python {wishes.python}: {why}. Taking {parts.python}.")
+            found.append(f"Python {overrides.python}: {why}. Taking {parts.python}.")
         for name, version in sorted(parts.versions.items()):
-            if name not in wishes.pins or name in ML_AGENTS:
+            if name not in overrides.pins or name in ML_AGENTS:
                 continue
-            had = f"{name} {wishes.pins[name] or ''}".strip() + wishes.origins.get(name, "")
-            if not _is_same(wishes.pins[name], version):
+            had = f"{name} {overrides.pins[name] or ''}".strip() + overrides.origins.get(name, "")
+            if not _is_same(overrides.pins[name], version):
                 why = self._why_not.get(
                     name, f"it cannot be had with Python {parts.python} and the rest"
                 )
                 found.append(f"{had}: {why}. Taking {version}.")
-            elif name in wishes.origins and (build := self._other_build(name, parts)):
+            elif name in overrides.origins and (build := self._other_build(name, parts)):
                 found.append(f"{had}: taking the same version, {build}.")
         return found
 
     def _other_build(self, name: str, parts: Parts) -> str | None:
         if name != "torch":
             return "as the index has it"
-        origin = self._wishes.origins[name]
+        origin = self._overrides.origins[name]
         if any(it["name"] == "pytorch" for it in parts.conda):
             return None if origin == "+cpu" else "built for the CPU, since no GPU is used"
         cuda = build_on_pypi(parts.versions[name])["cuda"]

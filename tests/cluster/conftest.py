@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from lab_cluster import LabCluster
 
-from fleet.cluster.names import RUN, name_of
+from fleet.places.kubernetes.names import RUN, name_of
 from tests.support.project import wait_until
 
 

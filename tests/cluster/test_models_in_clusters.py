@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from fleet.cluster.names import STARTING, name_of
+from fleet.places.kubernetes.names import STARTING, name_of
 from tests.support.model_rules import assert_model_rules_hold
 from tests.support.project import wait_until
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from lab import Lab
 
-from fleet.hosts.address import Host
-from fleet.hosts.pool import Connections
+from fleet.places.ssh.connections import Connections
+from fleet.settings.hosts import Host
 from tests.support.containers import Silent
 
 

@@ -4,10 +4,10 @@ import random
 import pytest
 from rebuild import changed_a_little
 
-from fleet.errors import HostError
-from fleet.filesets import File
-from fleet.hosts.fetching import fetch_run
-from fleet.hosts.sending import Sent, send_files
+from fleet.common.errors import HostError
+from fleet.common.filesets import File
+from fleet.places.remote.fetching import fetch_run
+from fleet.places.ssh.sending import Sent, send_files
 
 
 class Cut(Exception):

@@ -2,7 +2,7 @@ import secrets
 
 import pytest
 
-from fleet.errors import HostError
+from fleet.common.errors import HostError
 from fleet.images.builder import ImageBuilder
 from fleet.images.recipes import trainer_image
 from fleet.images.stages import Stage

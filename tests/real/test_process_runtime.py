@@ -4,8 +4,8 @@ import sys
 import psutil
 import pytest
 
-from fleet.filesets import write_folder
-from fleet.images.download_settings import settings_files
+from fleet.common.download_settings import settings_files
+from fleet.common.filesets import write_folder
 from fleet.runtimes.process_runtime import LAUNCH_VARIABLE
 from fleet.sample.models import model_problem
 from tests.support.containers import run_in, tools_image

@@ -6,14 +6,14 @@ import subprocess
 
 import rattler
 
-from fleet.locations import cache_dir
-from fleet.turns import taking_turns
+from fleet.common.file_lock import locked
+from fleet.common.locations import cache_dir
 from tests.support.containers import Silent
 
 
 def conda_prefix(name, specs, pip=(), options=("--no-deps",)):
     prefix = cache_dir() / "test-tools" / name
-    with taking_turns(str(prefix), Silent()):
+    with locked(str(prefix), Silent()):
         if not (prefix / ".ready").exists():
             shutil.rmtree(prefix, ignore_errors=True)
             asyncio.run(_install(specs, prefix))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import yaml
 
-from fleet.locations import state_dir
+from fleet.common.locations import state_dir
 from fleet.releases.catalogue import find_release
 from fleet.sample.build import write_sample
 

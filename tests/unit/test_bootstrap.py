@@ -1,8 +1,8 @@
 import pytest
 
+from fleet.common.download_settings import settings_files, without_passwords
 from fleet.images.bootstrap import minimal_system
 from fleet.images.debian_mirror import Mirror, configured_mirror
-from fleet.images.download_settings import settings_files, without_passwords
 
 
 def test_minimal_system_follows_dependencies_and_takes_one_of_each_choice():

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from fleet.cli.main import VERBS
-from fleet.locations import PACKAGE
+from fleet.common.locations import PACKAGE
 
 IN_EVERY_IMAGE = {"grpc", "mlagents", "mlagents_envs", "numpy", "urllib3", "zstandard"}
 # Imported only where the trainer has asked for it.

@@ -11,7 +11,7 @@ from fleet.builds.contents import read_contents
 from fleet.builds.fetching import fetch_player
 from fleet.builds.locating import find_player
 from fleet.cli.output import Output
-from fleet.errors import InputError
+from fleet.common.errors import InputError
 from tests.support.builds import data_of, tarred
 
 

@@ -11,8 +11,8 @@ from fleet.builds.contents import GRPC_LIBRARY, read_contents
 from fleet.builds.fetching import fetch_player
 from fleet.builds.locating import Player, find_player
 from fleet.cli.output import Output
-from fleet.errors import InputError
-from fleet.filesets import fingerprint
+from fleet.common.errors import InputError
+from fleet.common.filesets import fingerprint
 from tests.support.builds import data_of, tarred, zipped
 
 FINDERS_OWN = {"__MACOSX/Spiel/._BallBalance.x86_64": b"x", "Spiel/.DS_Store": b"x"}

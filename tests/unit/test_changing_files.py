@@ -6,9 +6,9 @@ import tarfile
 import pytest
 
 from fleet.cli.output import Output
-from fleet.errors import InputError
-from fleet.filesets import File, fingerprint, write_folder, write_tar
-from fleet.hosts.sending import Sent
+from fleet.common.errors import InputError
+from fleet.common.filesets import File, fingerprint, write_folder, write_tar
+from fleet.places.ssh.sending import Sent
 from fleet.runtimes.cache import Cache
 
 CHANGES = pytest.mark.parametrize("other", [b"LEVEL", b"lev", b"level and more", b""])

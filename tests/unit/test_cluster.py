@@ -4,15 +4,15 @@ import json
 import pytest
 
 from fleet.cli.output import Output
-from fleet.cluster import images
-from fleet.cluster.api import Address, Namespace
-from fleet.cluster.manifests import Manifests
-from fleet.cluster.names import name_of
-from fleet.cluster.planning import cluster_plan
-from fleet.errors import InputError
+from fleet.common.errors import InputError
 from fleet.images.stages import Base
-from fleet.runs.reading import read_request
-from fleet.settings import Settings
+from fleet.places.kubernetes import images
+from fleet.places.kubernetes.api import Address, Namespace
+from fleet.places.kubernetes.manifests import Manifests
+from fleet.places.kubernetes.names import name_of
+from fleet.places.kubernetes.planning import cluster_plan
+from fleet.request.read import read_request
+from fleet.settings.table import Settings
 
 
 @pytest.fixture

@@ -18,10 +18,10 @@ from fleet.agent.publishing import publishing
 from fleet.agent.results import Results
 from fleet.agent.run_folder import RunFolder, read_json, write_json
 from fleet.cli.output import Output
-from fleet.errors import InputError
-from fleet.hosts.fetching import collect_run
+from fleet.common.errors import InputError
+from fleet.places.remote.conflicts import results_so_far
+from fleet.places.remote.fetching import collect_run
 from fleet.runs.collecting import copy_run
-from fleet.runs.far_runs import results_so_far
 from fleet.runs.run_files import PART, files_of
 from fleet.runs.stale_files import KEPT
 from fleet.runs.status import Status

@@ -10,7 +10,7 @@ from fleet.agent.crashes import read_crash, read_hang
 from fleet.agent.warden.core_files import Core, build_id
 from fleet.agent.warden.debugger import Debugger
 from fleet.agent.warden.silence import Silence
-from fleet.runs.telling import crash_summary
+from fleet.runs.events import crash_summary
 
 UNITY_LOG = """
 Caught fatal signal - signo:11 code:1 errno:0 addr:{address}

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from fleet.diagnosis import text
 from fleet.diagnosis.diagnose import diagnose
+from fleet.diagnosis.logs import Log, Sources, find_sources
 from fleet.diagnosis.signatures import load_signatures
-from fleet.diagnosis.sources import Log, Sources, find_sources
 from tests.support.project import REPOSITORY
 
 FAILURES = REPOSITORY / "tests/failures"

@@ -1,6 +1,6 @@
 import json
 
-from fleet.runs.records import Record, record_of
+from fleet.runs.entries import RunEntry, entry_of
 
 HOST = {"name": "gpubox", "dir": None, "launch": "1"}
 
@@ -9,9 +9,9 @@ def noted(project, results, **more):
     folder = project.path / results / "ppo"
     (folder / "BallBalance").mkdir(parents=True, exist_ok=True)
     (folder / "BallBalance/checkpoint.pt").touch()
-    record = Record("ppo", str(folder), "1", more.pop("runtime", "docker"), cleared=True, **more)
-    record.save()
-    return record
+    entry = RunEntry("ppo", str(folder), "1", more.pop("runtime", "docker"), cleared=True, **more)
+    entry.save()
+    return entry
 
 
 def test_ambiguous_name_is_refused_though_there_is_a_host_to_ask(fleet, project):
@@ -19,7 +19,7 @@ def test_ambiguous_name_is_refused_though_there_is_a_host_to_ask(fleet, project)
     (project.path / "fleet.yaml").write_text("hosts: [gpubox]\nssh_config: absent\n")
     code, _, error = fleet("rm", "--force", "ppo")
     assert code == 2 and "Several runs are called ppo" in error
-    assert all(record.home.exists() for record in records)
+    assert all(entry.home.exists() for entry in records)
 
 
 def test_resuming_a_hosts_run_here_is_warned_of_and_its_copy_remembered(check, project):
@@ -31,9 +31,9 @@ def test_resuming_a_hosts_run_here_is_warned_of_and_its_copy_remembered(check, p
 
 
 def test_damaged_note_is_read_from_its_copy(fleet, project):
-    record = noted(project, "results")
-    (record.home / "record.json").write_text("")
-    assert record_of(project.path / "results/ppo") == record
+    entry = noted(project, "results")
+    (entry.home / "record.json").write_text("")
+    assert entry_of(project.path / "results/ppo") == entry
 
 
 def test_damaged_record_is_named_as_the_cause(fleet, project):

@@ -10,14 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fleet.agent.trainer.seeds import player_seed
-from fleet.errors import InputError
-from fleet.hosts import pieces
-from fleet.hosts.address import Host, checked_name
-from fleet.hosts.fetching import local_path
-from fleet.locations import PACKAGE
+from fleet.common.errors import InputError
+from fleet.common.locations import PACKAGE
+from fleet.places.remote import pieces
+from fleet.places.remote.fetching import local_path
+from fleet.plan.shares import spread
 from fleet.releases.gpus import read_cards
-from fleet.runs.shares import spread
-from fleet.settings_file import read_settings
+from fleet.settings.file import read_settings
+from fleet.settings.hosts import Host, checked_name
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,9 @@ def test_names_that_windows_forbids_are_escaped_there(name):
 
 
 def test_service_needs_only_what_its_kit_has():
-    modules = [f"fleet.hosts.service.{it.stem}" for it in PACKAGE.glob("hosts/service/[a-z]*.py")]
+    modules = [
+        f"fleet.places.ssh.service.{it.stem}" for it in PACKAGE.glob("places/ssh/service/[a-z]*.py")
+    ]
     absent = "import sys; sys.modules.update(rich=None, cryptography=None, rattler=None)"
     done = subprocess.run([sys.executable, "-c", f"{absent}; import {', '.join(modules)}"])
     assert done.returncode == 0

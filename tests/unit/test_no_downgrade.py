@@ -12,12 +12,12 @@ from pathlib import Path
 import pytest
 
 from fleet.cli.output import Output
-from fleet.errors import HostError
+from fleet.common.errors import HostError
 from fleet.images import debian_mirror
 from fleet.images.debian_mirror import SUITE, Mirror
 from fleet.runtimes import engine
-from fleet.runtimes.choice import choose_runtime
 from fleet.runtimes.process_runtime import ProcessRuntime
+from fleet.runtimes.registry import choose_runtime
 
 RELEASE = "Suite: stable\n"
 

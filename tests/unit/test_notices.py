@@ -2,8 +2,8 @@ import pytest
 
 from fleet.agent import notifier
 from fleet.agent.run_folder import RunFolder, write_json
-from fleet.filesets import write_folder
-from fleet.runs.notices import notice_files
+from fleet.common.filesets import write_folder
+from fleet.plan.webhook import notice_files
 from tests.support.webhook import SECRET, webhook
 
 

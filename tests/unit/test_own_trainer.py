@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from fleet.agent.supervisor.trainer_process import as_trainers_code
 from fleet.cli.output import Output
-from fleet.errors import InputError
+from fleet.common.errors import InputError
 from fleet.releases.locks import Lock, releases_with, variants
-from fleet.runs.own_trainer import with_requirements
-from fleet.runs.reading import read_request
-from fleet.settings import Settings
+from fleet.request.own_trainer import with_requirements
+from fleet.request.read import read_request
+from fleet.settings.table import Settings
 from tests.support.project import REPOSITORY
 
 EXPERIMENT = """

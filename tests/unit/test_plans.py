@@ -4,22 +4,22 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from fleet.checks.host import check_plan
 from fleet.cli.output import Output
-from fleet.errors import HostError, InputError
-from fleet.filesets import fingerprint
-from fleet.hosts.address import Host
-from fleet.hosts.codec import decode, encode
+from fleet.common.errors import HostError, InputError
+from fleet.common.filesets import fingerprint
 from fleet.images.stages import Base
+from fleet.places.ssh.codec import decode, encode
+from fleet.plan.checks import check_plan
+from fleet.plan.plan import HostFacts, Plan, make_plan
+from fleet.plan.seeds import for_seed
+from fleet.plan.shares import shares_of
 from fleet.releases.gpus import read_cards
-from fleet.runs.choices import choose
-from fleet.runs.plan import HostFacts, Plan, make_plan
-from fleet.runs.reading import read_request
-from fleet.runs.seeding import for_seed
-from fleet.runs.shares import shares_of
+from fleet.request.read import read_request
+from fleet.request.trainer_options import choose
 from fleet.runtimes.compose import compose_files
 from fleet.runtimes.containers import images_of
-from fleet.settings import Settings
+from fleet.settings.hosts import Host
+from fleet.settings.table import Settings
 
 HOST = HostFacts("docker", "Linux", 8, None, cards=[], xvfb=True, owner="1000:1000")
 

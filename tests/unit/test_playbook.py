@@ -11,10 +11,10 @@ import psutil
 import pytest
 
 from fleet.cli.output import Output
-from fleet.errors import HostError
-from fleet.hosts.provisioning import Outcome, run_playbook
-from fleet.hosts.service import playbook
-from fleet.locations import shipped
+from fleet.common.errors import HostError
+from fleet.common.locations import shipped
+from fleet.places.ssh.provisioning import Outcome, run_playbook
+from fleet.places.ssh.service import playbook
 from tests.support.project import REPOSITORY, wait_until
 
 PLAY = {"check": False, "variables": {}, "password": None}

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fleet import quantities
+from fleet.settings import values as quantities
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fleet.cli.main import main
-from fleet.errors import InputError
+from fleet.common.errors import InputError
 from fleet.releases import options
 from fleet.releases.catalogue import catalogue, find_release
 from fleet.releases.locks import all_locks, variants

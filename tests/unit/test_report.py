@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fleet.agent.run_folder import RunFolder, append_json, write_json
-from fleet.errors import InputError
+from fleet.common.errors import InputError
 from fleet.report import plots
 from fleet.report.page import write_report
 from fleet.report.story import Story

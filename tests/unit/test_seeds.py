@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from fleet.errors import HostError
-from fleet.runs.local_start import ThisMachine
+from fleet.common.errors import HostError
+from fleet.places.local.place import LocalPlace
 
 RUN = ("trainer.yaml", "--env", "build", "--run-id", "a", "--no-graphics")
 
@@ -21,8 +21,8 @@ def launches(monkeypatch):
         if len(tried) > 1:
             raise HostError("The engine refused.", "Try again.")
 
-    monkeypatch.setattr(ThisMachine, "prepare", lambda *_: [])
-    monkeypatch.setattr(ThisMachine, "launch", launch)
+    monkeypatch.setattr(LocalPlace, "prepare", lambda *_: [])
+    monkeypatch.setattr(LocalPlace, "launch", launch)
     return tried
 
 
@@ -53,9 +53,9 @@ def test_check_looks_at_every_seed(fleet, project):
 
 @pytest.mark.parametrize("verb", ["check", "train"])
 def test_memory_of_all_runs_is_counted(fleet, launches, monkeypatch, verb):
-    facts = ThisMachine.facts
+    facts = LocalPlace.facts
     monkeypatch.setattr(
-        ThisMachine, "facts", lambda *given: [replace(facts(*given)[0], memory=2 * 10**9)]
+        LocalPlace, "facts", lambda *given: [replace(facts(*given)[0], memory=2 * 10**9)]
     )
     assert "of memory" not in "".join(fleet(verb, *RUN, "--seeds", "1,2")[1:])
     shown = "".join(fleet(verb, *RUN, "--seeds", "1,2,3,4")[1:])

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fleet.cli.output import Output
-from fleet.settings import Settings
+from fleet.settings.table import Settings
 from fleet.software.freezes import read_freeze
-from fleet.software.reading import read_wishes
+from fleet.software.read_overrides import read_overrides
 from tests.support.freezes import colab_freeze
 
 COLAB = {
@@ -45,7 +45,7 @@ LISTS = {
 
 def wishes_of(path, text, **settings):
     path.write_bytes(text if isinstance(text, bytes) else text.encode())
-    return read_wishes(Settings(snapshot=str(path), **settings), Output())
+    return read_overrides(Settings(snapshot=str(path), **settings), Output())
 
 
 @pytest.mark.parametrize("form", LISTS)
@@ -53,8 +53,8 @@ def test_every_form_of_list_gives_the_same_pins(tmp_path, form):
     text = f"mlagents==1.1.0\n{LISTS[form]}"
     pins = {"mlagents": "1.1.0", "numpy": "1.23.5", "pyyaml": "6.0", "torch": "2.1.0"}
     for saved in (text, text.replace("\n", "\r\n").encode("utf-16")):
-        wishes = wishes_of(tmp_path / "list", saved)
-        assert (wishes.pins, wishes.unmatched) == (pins, [])
+        overrides = wishes_of(tmp_path / "list", saved)
+        assert (overrides.pins, overrides.unmatched) == (pins, [])
 
 
 @pytest.mark.parametrize(
@@ -69,8 +69,8 @@ def test_every_form_of_list_gives_the_same_pins(tmp_path, form):
     ],
 )
 def test_mlagents_that_cannot_be_had_is_replaced_aloud(fleet, project, line, trainer, said):
-    wishes = wishes_of(project.path / "freeze.txt", colab_freeze(line))
-    assert wishes.mlagents == trainer and [said in it for it in wishes.unmatched] == [True]
+    overrides = wishes_of(project.path / "freeze.txt", colab_freeze(line))
+    assert overrides.mlagents == trainer and [said in it for it in overrides.unmatched] == [True]
 
 
 def test_snapshot_chooses_the_trainer_and_the_nearest_base(check, project):

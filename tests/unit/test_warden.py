@@ -15,7 +15,7 @@ from fleet.agent.warden.player import player_arguments
 from fleet.agent.warden.view import View
 from fleet.builds.contents import read_contents
 from fleet.builds.locating import Player
-from fleet.filesets import write_folder
+from fleet.common.filesets import write_folder
 
 
 @pytest.mark.parametrize(

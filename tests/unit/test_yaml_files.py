@@ -5,10 +5,10 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fleet.errors import InputError
-from fleet.settings import ABOUT
-from fleet.settings_file import read_settings, starter_text
-from fleet.yaml_files import read_mapping
+from fleet.common.errors import InputError
+from fleet.common.yaml_files import read_mapping
+from fleet.settings.file import read_settings, starter_text
+from fleet.settings.table import ABOUT
 
 YAML_LIKE = st.text("ab1 :-\n\t&*![]{},#'\"<?|>%.\\", max_size=40) | st.text(max_size=20)
 

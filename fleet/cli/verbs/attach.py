@@ -4,7 +4,7 @@ from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.run_arguments import Runs, add_run_arguments
 from fleet.cli.watching import Watcher, report_end, tensorboard_if, watch
-from fleet.hosts.pool import Connections
+from fleet.places.ssh.connections import Connections
 
 
 def main(parser: Parser, words: list[str]) -> int:
@@ -27,7 +27,7 @@ def main(parser: Parser, words: list[str]) -> int:
                 output.note("The run goes on.")
         status = watcher.status
         if not status.active:
-            status = run.brought_home(status)
+            status = run.collect_if_ours(status)
             status = status.of_training if had_ended else status
             report_end(status, output)
     if given.json:

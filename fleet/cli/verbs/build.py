@@ -3,7 +3,7 @@ from fleet.cli.output import Output, aligned, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.places import accept, place_for
 from fleet.cli.training_arguments import parse_either
-from fleet.hosts.pool import Connections
+from fleet.places.ssh.connections import Connections
 
 
 def main(parser: Parser, words: list[str]) -> int:
@@ -22,7 +22,7 @@ def main(parser: Parser, words: list[str]) -> int:
             {
                 "images": prepared[0].images,
                 "built": built,
-                "unmatched": plans[0].request.wishes.unmatched,
+                "unmatched": plans[0].request.overrides.unmatched,
             }
         )
     else:

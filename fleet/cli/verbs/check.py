@@ -1,6 +1,5 @@
 from dataclasses import asdict
 
-from fleet.checks.findings import Refusal, warning
 from fleet.cli.checking import check_runs
 from fleet.cli.describing import finding_lines
 from fleet.cli.output import Output, plain, print_json
@@ -8,9 +7,10 @@ from fleet.cli.parser import Parser
 from fleet.cli.places import announce, place_for
 from fleet.cli.training import add_training_options, requests_of
 from fleet.cli.training_arguments import parse_either
-from fleet.errors import ExitCode
-from fleet.hosts.pool import Connections
-from fleet.runs.plan import Plan
+from fleet.common.errors import ExitCode
+from fleet.common.findings import Refusal, warning
+from fleet.places.ssh.connections import Connections
+from fleet.plan.plan import Plan
 
 
 def main(parser: Parser, words: list[str]) -> int:
@@ -26,7 +26,7 @@ def main(parser: Parser, words: list[str]) -> int:
             place = place_for(given.settings, connections)
             (plans, *_), findings = check_runs(place, requests, thorough=True)
         fix = "`fleet build` also lists the packages that cannot be had."
-        findings += [warning("unmatched", it, fix) for it in requests[0].wishes.unmatched]
+        findings += [warning("unmatched", it, fix) for it in requests[0].overrides.unmatched]
     findings.sort(key=lambda finding: not finding.is_error)
     is_refused = any(finding.is_error for finding in findings)
     announce(plans, output)

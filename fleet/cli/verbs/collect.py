@@ -4,7 +4,7 @@ from fleet.cli.describing import outcome_lines
 from fleet.cli.output import Output, plain, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.run_arguments import Runs, add_run_arguments
-from fleet.hosts.pool import Connections
+from fleet.places.ssh.connections import Connections
 from fleet.runs.copy_mark import is_incomplete, refuse_incomplete
 from fleet.runs.stale_files import KEPT
 

@@ -5,7 +5,7 @@ import sys
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.run_arguments import Runs, add_run_arguments
-from fleet.hosts.pool import Connections
+from fleet.places.ssh.connections import Connections
 
 
 def main(parser: Parser, words: list[str]) -> int:

@@ -6,7 +6,7 @@ from fleet.cli.describing import diagnosis_lines
 from fleet.cli.output import plain, print_json
 from fleet.cli.parser import Parser
 from fleet.diagnosis.diagnose import diagnose
-from fleet.diagnosis.sources import find_sources
+from fleet.diagnosis.logs import find_sources
 
 
 def main(parser: Parser, words: list[str]) -> int:

@@ -6,10 +6,10 @@ from pathlib import Path
 from fleet.cli.output import Output, aligned, plain, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.settings_arguments import add_settings, read_settings
-from fleet.errors import HostError, InputError
-from fleet.quantities import image_name
-from fleet.runs.records import all_records
-from fleet.settings import converted
+from fleet.common.errors import HostError, InputError
+from fleet.runs.entries import all_entries
+from fleet.settings.table import converted
+from fleet.settings.values import image_name
 from fleet.software.capturing import capture_here, capture_host, capture_image
 from fleet.software.differences import Difference, differences
 from fleet.software.snapshots import Snapshot, checked, read_snapshot
@@ -50,7 +50,7 @@ def _row(it: Difference) -> list[str]:
 
 def _snapshot(name: str, given: argparse.Namespace) -> Snapshot:
     kind, _, rest = name.partition(":")
-    runs = [Path("results", name), *(Path(it.folder) for it in all_records() if it.run_id == name)]
+    runs = [Path("results", name), *(Path(it.folder) for it in all_entries() if it.run_id == name)]
     if Path(name).exists():
         return read_snapshot(Path(name))
     if run := next(filter(Path.exists, runs), None):

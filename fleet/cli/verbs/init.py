@@ -1,14 +1,14 @@
 import os
 from pathlib import Path
 
-from fleet import settings_file
 from fleet.builds.fetching import fetch_player
-from fleet.builds.urls import is_url
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
-from fleet.errors import InputError
+from fleet.common.errors import InputError
+from fleet.common.urls import is_url
+from fleet.common.yaml_files import read_mapping
 from fleet.releases.catalogue import find_release
-from fleet.yaml_files import read_mapping
+from fleet.settings import file as settings_file
 
 
 def main(parser: Parser, words: list[str]) -> int:

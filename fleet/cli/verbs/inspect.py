@@ -9,7 +9,7 @@ from fleet.checks.pairing import check_api
 from fleet.cli.describing import finding_lines
 from fleet.cli.output import Output, aligned, plain, print_json
 from fleet.cli.parser import Parser
-from fleet.settings import ABOUT
+from fleet.settings.table import ABOUT
 
 _SCENE_SECONDS = 60
 

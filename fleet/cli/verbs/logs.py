@@ -5,8 +5,8 @@ import time
 from fleet.cli.output import Output, plain, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.run_arguments import AnyRun, Runs, add_run_arguments
-from fleet.errors import InputError
-from fleet.hosts.pool import Connections
+from fleet.common.errors import InputError
+from fleet.places.ssh.connections import Connections
 from fleet.runs.status import Status
 from fleet.runs.tail import Tail
 

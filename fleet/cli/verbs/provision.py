@@ -8,11 +8,11 @@ from functools import cache
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.settings_arguments import add_settings, read_settings
-from fleet.errors import ExitCode, InputError
-from fleet.hosts.address import Host
-from fleet.hosts.pool import Connections, in_parallel
-from fleet.hosts.provisioning import Outcome, Provisioner
-from fleet.settings import HOST_SETTINGS
+from fleet.common.errors import ExitCode, InputError
+from fleet.places.ssh.connections import Connections, in_parallel
+from fleet.places.ssh.provisioning import Outcome, Provisioner
+from fleet.settings.hosts import Host
+from fleet.settings.table import HOST_SETTINGS
 
 
 def main(parser: Parser, words: list[str]) -> int:

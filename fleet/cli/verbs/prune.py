@@ -3,10 +3,10 @@ from dataclasses import asdict
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.settings_arguments import add_settings, read_settings
-from fleet.hosts.pool import Connections
-from fleet.quantities import whole_number
-from fleet.runs.pruning import Pruned, prune
-from fleet.settings import HOST_SETTINGS, converted
+from fleet.places.local.pruning import Pruned, prune
+from fleet.places.ssh.connections import Connections
+from fleet.settings.table import HOST_SETTINGS, converted
+from fleet.settings.values import whole_number
 
 
 def main(parser: Parser, words: list[str]) -> int:

@@ -5,11 +5,11 @@ from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.places import accept
 from fleet.cli.training_arguments import parse_either
-from fleet.errors import HostError, InputError
-from fleet.hosts.image_pushing import push_images
-from fleet.hosts.pool import Connections
-from fleet.hosts.remote_start import Hosts
-from fleet.runs.plan import Plan
+from fleet.common.errors import HostError, InputError
+from fleet.places.ssh.connections import Connections
+from fleet.places.ssh.image_pushing import push_images
+from fleet.places.ssh.place import Hosts
+from fleet.plan.plan import Plan
 
 
 def main(parser: Parser, words: list[str]) -> int:

@@ -2,7 +2,7 @@ from dataclasses import asdict
 
 from fleet.cli.output import aligned, print_json
 from fleet.cli.parser import Parser
-from fleet.errors import ExitCode, InputError
+from fleet.common.errors import ExitCode, InputError
 from fleet.releases.catalogue import Release, catalogue, find_release
 from fleet.releases.locks import Lock, all_locks, find_lock, trainers, variants
 from fleet.sample.verifying import verify

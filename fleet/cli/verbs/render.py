@@ -6,18 +6,18 @@ from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.places import accept
 from fleet.cli.training_arguments import parse_either
-from fleet.cluster import images, rendering
-from fleet.cluster.planning import cluster_plan
-from fleet.errors import InputError
+from fleet.common.errors import InputError
+from fleet.common.ownership import owner
 from fleet.images.builder import DEFAULT_BASE
 from fleet.images.stages import Base
-from fleet.quantities import AUTO_ENVS
-from fleet.runs.ownership import owner
-from fleet.runs.plan import Plan, make_plan
-from fleet.runs.request import Request
+from fleet.places.kubernetes import images, rendering
+from fleet.places.kubernetes.planning import cluster_plan
+from fleet.plan.plan import Plan, make_plan
+from fleet.request.request import Request
 from fleet.runtimes.compose import check_target, unknown_host, write_compose
 from fleet.runtimes.docker_runtime import DockerRuntime
 from fleet.runtimes.interface import Unusable
+from fleet.settings.values import AUTO_ENVS
 
 
 def main(parser: Parser, words: list[str]) -> int:
@@ -39,7 +39,7 @@ def main(parser: Parser, words: list[str]) -> int:
     else:
         plan, files = _for_compose(request, out, output)
     if given.own.json:
-        print_json({"files": list(map(str, files)), "unmatched": plan.request.wishes.unmatched})
+        print_json({"files": list(map(str, files)), "unmatched": plan.request.overrides.unmatched})
     else:
         print(*files, sep="\n")
     return 0
@@ -51,7 +51,7 @@ def _for_compose(request: Request, out: Path, output: Output) -> tuple[Plan, lis
         docker = DockerRuntime(output)
     except Unusable:
         plan = make_plan(request, unknown_host("{}:{}".format(*owner())))
-        base = Base(request.settings.base_image or request.wishes.base_image or DEFAULT_BASE)
+        base = Base(request.settings.base_image or request.overrides.base_image or DEFAULT_BASE)
     else:
         plan = make_plan(request, docker.facts())
         # Compose could not bootstrap the base if it turned out to have no registry.

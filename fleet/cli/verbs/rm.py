@@ -1,12 +1,12 @@
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.run_arguments import AnyRun, Runs, add_run_arguments
-from fleet.cluster.api import KubeconfigError
-from fleet.cluster.cluster_run import ClusterRun
-from fleet.errors import FleetError, HostError, InputError
-from fleet.hosts.pool import Connections
-from fleet.hosts.remote_run import RemoteRun
-from fleet.runs.run import Run
+from fleet.common.errors import FleetError, HostError, InputError
+from fleet.places.kubernetes.api import KubeconfigError
+from fleet.places.kubernetes.run import KubernetesRun
+from fleet.places.local.run import Run
+from fleet.places.ssh.connections import Connections
+from fleet.places.ssh.run import SshRun
 from fleet.runs.status import Status
 
 
@@ -34,7 +34,7 @@ def main(parser: Parser, words: list[str]) -> int:
     return 0
 
 
-def _remove_former(copy: RemoteRun | ClusterRun, launches: list[str], output: Output) -> None:
+def _remove_former(copy: SshRun | KubernetesRun, launches: list[str], output: Output) -> None:
     """Only a copy that holds nothing which the results here lack."""
     fix = f"Remove it with `fleet rm {copy.run_id}` and --host or --namespace."
     try:
@@ -53,7 +53,7 @@ def _remove(run: AnyRun, force: bool) -> str:
         return run.remove(force=force)
     except (HostError, KubeconfigError) as error:
         # A rented host, or a cluster, may be gone for good.
-        if not force or isinstance(run, Run) or not run.record:
+        if not force or isinstance(run, Run) or not run.entry:
             raise
         run.forget()
         return f"It is only forgotten here, and may remain there. {error.cause}"

@@ -11,9 +11,9 @@ from fleet.cli.describing import (
 from fleet.cli.output import Output, aligned, plain, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.run_arguments import AnyRun, Runs, add_run_arguments
-from fleet.errors import FleetError
-from fleet.hosts.codec import decode
-from fleet.hosts.pool import Connections
+from fleet.common.errors import FleetError
+from fleet.places.ssh.codec import decode
+from fleet.places.ssh.connections import Connections
 from fleet.runs.status import Status
 
 

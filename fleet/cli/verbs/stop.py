@@ -3,8 +3,8 @@ from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.run_arguments import Runs, add_run_arguments
 from fleet.cli.watching import report_end
-from fleet.errors import ExitCode
-from fleet.hosts.pool import Connections
+from fleet.common.errors import ExitCode
+from fleet.places.ssh.connections import Connections
 
 
 def main(parser: Parser, words: list[str]) -> int:
@@ -19,7 +19,7 @@ def main(parser: Parser, words: list[str]) -> int:
                 status = run.kill() if given.kill else run.stop()
         else:
             output.note("It had already ended.")
-        status = run.brought_home(status)
+        status = run.collect_if_ours(status)
     status = status if was_active else status.of_training
     report_end(status, output)
     if given.json:

@@ -1,0 +1,1 @@
+"""Small tools that every layer uses, one job in each file."""

@@ -1,0 +1,129 @@
+"""Finds the logs that bear on a failure."""
+
+import gzip
+import io
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+from fleet.agent.run_folder import LOGS, RunFolder, last_text, read_json
+from fleet.common.errors import InputError
+from fleet.common.yaml_files import read_mapping
+
+MOST_FILES = 2000
+FAILED_STATES = ("failed", "refused")
+_DEEPEST = 6
+_LOG_NAME = re.compile(r"(\.(log|txt|out|err|md|[oe]\d+)(\.\d+)?(\.gz)?|^[^.]+|^exit\.json)$", re.I)
+
+
+@dataclass(frozen=True)
+class Log:
+    name: str
+    open: Callable[[], AbstractContextManager[IO[bytes]]]
+    # Lines before the part that is read.
+    lines_before: int = 0
+
+
+@dataclass
+class Sources:
+    logs: list[Log] = field(default_factory=list)
+    # How the run ended, where its records say so: finished, stopped, running or failed.
+    state: str | None = None
+
+
+def find_sources(paths: list[str]) -> Sources:
+    """`-` is stdin."""
+    sources = Sources()
+    for given in paths:
+        path = Path(given)
+        if given == "-":
+            sources.logs.append(Log("stdin", lambda: nullcontext(sys.stdin.buffer)))
+        elif record := RunFolder(path).read_record():
+            ours = sources_of_run(path, record)
+            sources.logs += ours.logs
+            sources.state = ours.state if len(paths) == 1 else None
+        elif path.is_dir():
+            sources.logs += map(_log, _logs_in(path))
+            sources.state = "finished" if len(paths) == 1 and _stock_run_finished(path) else None
+        elif path.exists():
+            sources.logs.append(_log(path))
+        else:
+            raise InputError(
+                f"There is nothing at {path.absolute()}.", "Give a run's folder or logs."
+            )
+    return sources
+
+
+def sources_of_run(path: Path, record: dict[str, Any]) -> Sources:
+    """Of its last launch. A player that was replaced did not end the run, so it is left out."""
+    folder, state = RunFolder(path), str(record.get("state"))
+    state = "failed" if state in FAILED_STATES else state
+    offsets = record.get("offsets")
+    offset = offsets.get(folder.trainer_log.name) if isinstance(offsets, dict) else 0
+    logs = [_log(folder.trainer_log, offset if isinstance(offset, int) else 0)]
+    if state == "failed":
+        cause = str(record.get("cause")).encode(errors="replace")
+        lines = last_text(folder.record, 1 << 24).partition('"cause":')[0].count("\n")
+        logs.insert(0, Log(str(folder.record), lambda: io.BytesIO(cause), lines))
+        culprit = re.fullmatch(r"fleet/envs/(\d+)/(\d+)", str(record.get("culprit")))
+        attempts = [folder.attempt(int(culprit[1]), int(culprit[2]))] if culprit else []
+    else:
+        attempts = [folder.attempt(0, attempt) for attempt in folder.attempts(0)[-1:]]
+    logs += [_log(attempt / name) for attempt in attempts for name in LOGS]
+    return Sources([log for log in logs if os.path.isfile(log.name)], state)
+
+
+def _log(path: Path, offset: int = 0) -> Log:
+    lines = 0
+    with suppress(OSError), path.open("rb") if offset else io.BytesIO() as file:
+        for start in range(0, offset, 1 << 20):
+            lines += file.read(min(1 << 20, offset - start)).count(b"\n")
+    return Log(str(path), partial(_opened, path, offset), lines)
+
+
+@contextmanager
+def _opened(path: Path, offset: int) -> Iterator[IO[bytes]]:
+    with path.open("rb") as file:
+        if offset:
+            file.seek(offset)
+        unpacked: Any = gzip.open(file) if file.peek(2)[:2] == b"\x1f\x8b" else file  # noqa: SIM115
+        yield unpacked
+
+
+def _logs_in(folder: Path) -> list[Path]:
+    found = []
+    for parent, folders, names in os.walk(folder):
+        deep = len(Path(parent).relative_to(folder).parts) >= _DEEPEST
+        foreign = "pyvenv.cfg" in names
+        folders[:] = [] if deep or foreign else sorted(it for it in folders if it[0] != ".")
+        logs = (Path(parent, name) for name in sorted(names) if _LOG_NAME.search(name))
+        found += [path for path in logs if path.is_file() and not _is_program(path)]
+        if len(found) > MOST_FILES:
+            raise InputError(
+                f"{folder} has more than {MOST_FILES:,} logs.", "Name one run's folder."
+            )
+    return found
+
+
+def _is_program(path: Path) -> bool:
+    """Or a core. Either holds the texts of errors that never happened."""
+    with path.open("rb") as file:
+        return file.read(4).startswith((b"\x7fELF", b"#!"))
+
+
+def _stock_run_finished(folder: Path) -> bool:
+    """mlagents-learn keeps no log of its own, but notes the step of each final model."""
+    status = read_json(folder / "run_logs/training_status.json")
+    with suppress(InputError, LookupError, TypeError, ValueError, AttributeError):
+        goals = read_mapping(folder / "configuration.yaml", "config")["behaviors"]
+        steps = {
+            name: status[name]["final_checkpoint"]["steps"] for name in goals if name in status
+        }
+        return bool(steps) and all(steps[name] >= goals[name]["max_steps"] for name in steps)
+    return False

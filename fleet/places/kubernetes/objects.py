@@ -1,0 +1,95 @@
+"""Finds, waits for and deletes the objects of one run."""
+
+import time
+from collections.abc import Callable
+from datetime import datetime
+from typing import TypeVar
+
+from fleet.common.errors import HostError
+from fleet.common.progress import Reporter
+from fleet.places.kubernetes.api import Manifest, Namespace
+from fleet.places.kubernetes.names import ROLE, STARTING, labels_of, name_of
+from fleet.places.kubernetes.obstacles import Obstacle, is_finished, obstacles
+
+Result = TypeVar("Result")
+
+CLAIM = "PersistentVolumeClaim"
+# A pull that fails once may be tried again within this time.
+_HOPELESS_SECONDS = 15
+_PULL_SECONDS = 3600
+_LEAVING_SECONDS = 120
+# Far more than a command needs to make a run's few objects.
+_STARTING_SECONDS = 120
+
+
+class Objects:
+    def __init__(self, space: Namespace, run_id: str, reporter: Reporter) -> None:
+        self.space = space
+        self.run_id = run_id
+        self.reporter = reporter
+
+    def claim(self) -> Manifest | None:
+        claim = self.space.get(CLAIM, name_of(self.run_id, "results"))
+        return None if not claim or "deletionTimestamp" in claim["metadata"] else claim
+
+    def trainer(self) -> Manifest | None:
+        return self.space.get("Job", name_of(self.run_id, "trainer"))
+
+    def live_trainer(self) -> Manifest | None:
+        job = self.trainer()
+        return job if job and not is_finished(job) else None
+
+    def abandoned_start(self) -> str | None:
+        """If the command that made the trainer's Job never started it: `new` or `kept`."""
+        metadata = (self.trainer() or {}).get("metadata", {})
+        if not (volume := metadata.get("annotations", {}).get(STARTING)):
+            return None
+        made = datetime.fromisoformat(metadata["creationTimestamp"].replace("Z", "+00:00"))
+        return str(volume) if time.time() - made.timestamp() > _STARTING_SECONDS else None
+
+    def pods(self, role: str = "") -> list[Manifest]:
+        return self.space.find("Pod", labels_of(self.run_id, role))
+
+    def obstacles(self) -> list[Obstacle]:
+        jobs = self.space.find("Job", labels_of(self.run_id))
+        warnings = self.space.find("Event", {}, fieldSelector="type=Warning")
+        return obstacles(jobs, self.pods(), self.claim() or {}, warnings)
+
+    def wait(self, condition: Callable[[], Result | None], patience: float) -> Result:
+        """For pods to start. `patience` is how long one may be unable to."""
+        began, since, looked = time.monotonic(), dict[str, float](), time.monotonic()
+        while not (result := condition()):
+            time.sleep(0.3)
+            if (now := time.monotonic()) - began > _PULL_SECONDS:
+                raise HostError("The pods have not started in an hour.", "See `kubectl get pods`.")
+            if now - looked < 2:
+                continue
+            looked, found = now, {it.cause.partition(":")[0]: it for it in self.obstacles()}
+            for kind, obstacle in found.items():
+                if kind not in since:
+                    self.reporter.warn(obstacle.cause)
+                limit = min(patience, _HOPELESS_SECONDS) if obstacle.is_hopeless else patience
+                if now - since.setdefault(kind, now) > limit:
+                    raise HostError(obstacle.cause, obstacle.fix)
+            since = {kind: it for kind, it in since.items() if kind in found}
+        return result
+
+    def clear(self, *, readers_too: bool = False) -> None:
+        """Deletes all but the volume, at once, and waits until nothing has that in use."""
+
+        def ours(kind: str) -> list[str]:
+            found = (it["metadata"] for it in self.space.find(kind, labels_of(self.run_id)))
+            return [it["name"] for it in found if readers_too or it["labels"][ROLE] != "reader"]
+
+        for kind in ("Job", "Pod", "Service", "NetworkPolicy", "Secret"):
+            for name in ours(kind):
+                self.space.delete(kind, name, gracePeriodSeconds=1)
+        deadline = time.monotonic() + _LEAVING_SECONDS
+        while any(it["status"].get("phase") == "Running" for it in self.pods("trainer")):
+            if time.monotonic() > deadline:
+                raise HostError("The trainer's pod does not end.", "Check its node.")
+            time.sleep(0.3)
+
+    def delete_volume(self) -> None:
+        self.clear(readers_too=True)
+        self.space.delete(CLAIM, name_of(self.run_id, "results"))

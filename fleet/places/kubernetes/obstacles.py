@@ -1,0 +1,102 @@
+"""Says why a run's pods do not start, from what Kubernetes has noted. No I/O."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from fleet.agent.job import START_AGAIN
+from fleet.places.kubernetes.api import Manifest
+from fleet.places.kubernetes.names import ROLE
+
+_PULL = "Check that the nodes reach --registry. If it needs a login, name one with --pull-secret."
+_HOPELESS = {
+    "ErrImagePull": _PULL,
+    "ImagePullBackOff": _PULL,
+    "InvalidImageName": "Check --registry.",
+    "CreateContainerConfigError": "Look at the namespace's policies with its admin.",
+}
+_PLACING = (
+    "Ask for less (--num-envs, --gpus, the CPU and memory limits). If the cluster grows on demand, "
+    "raise --pending-timeout."
+)
+_STORAGE = "Check `kubectl get storageclass`, and give --storage-class or a lower --storage-size."
+_OWNERS = {"trainer": "The trainer's", "envs": "An environment's", "ray": "A Ray node's"}
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    cause: str
+    fix: str
+    # Whether waiting will not mend it.
+    is_hopeless: bool = False
+
+
+def is_running(pod: Manifest) -> bool:
+    """Whether its main container is."""
+    main = pod["spec"]["containers"][0]["name"]
+    statuses = pod["status"].get("containerStatuses", [])
+    return any(it["name"] == main and "running" in it["state"] for it in statuses)
+
+
+def failure_of(pod: Manifest) -> str | None:
+    """How one of its containers failed, if one has by itself."""
+    for it in pod["status"].get("containerStatuses", []):
+        ended = it["state"].get("terminated", {})
+        if ended.get("exitCode") not in (None, 0, START_AGAIN):
+            return f"{it['name']}: {ended.get('reason')}. {ended.get('message', '')[-500:]}".strip()
+    return None
+
+
+def is_finished(job: Manifest) -> bool:
+    conditions = job["status"].get("conditions", [])
+    return any(it["type"] in ("Complete", "Failed") and it["status"] == "True" for it in conditions)
+
+
+def obstacles(
+    jobs: Sequence[Manifest],
+    pods: Sequence[Manifest],
+    claim: Manifest,
+    warnings: Sequence[Manifest],
+) -> list[Obstacle]:
+    """`warnings` are the namespace's events of that type."""
+    ordered = sorted(warnings, key=lambda it: it.get("lastTimestamp") or it.get("eventTime") or "")
+    said = {it["involvedObject"].get("uid"): it.get("message", "") for it in ordered}
+    found = []
+    if claim and claim["status"].get("phase") == "Pending" and claim["metadata"]["uid"] in said:
+        cause = f"The volume for results cannot be made: {said[claim['metadata']['uid']]}"
+        found.append(Obstacle(cause, _STORAGE))
+    for job in jobs:
+        have = sum(job["status"].get(it, 0) for it in ("active", "succeeded", "terminating"))
+        if have < job["spec"]["parallelism"] and (message := said.get(job["metadata"]["uid"])):
+            cause = f"{_owner(job)} pod cannot be made: {message}"
+            found.append(Obstacle(cause, "Look at the namespace's quotas and policies."))
+    for pod in pods:
+        if pod["status"].get("phase") == "Pending" and "deletionTimestamp" not in pod["metadata"]:
+            found += _of_pod(pod, said.get(pod["metadata"]["uid"]))
+    # Pods of one kind mostly share one cause.
+    return list({it.cause.partition(":")[0]: it for it in found[::-1]}.values())[::-1]
+
+
+def _of_pod(pod: Manifest, warning: str | None) -> Iterator[Obstacle]:
+    owner, status = _owner(pod), pod["status"]
+    for condition in status.get("conditions", []):
+        if condition["type"] == "PodScheduled" and condition["status"] == "False":
+            message = condition.get("message", "").partition(" preemption:")[0]
+            fix = _STORAGE if "volume" in message.lower() else _PLACING
+            yield Obstacle(f"{owner} pod cannot be placed: {message}", fix)
+            return
+    for it in [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]:
+        waiting = it["state"].get("waiting", {})
+        if waiting.get("reason") in _HOPELESS:
+            fix = _HOPELESS[waiting["reason"]]
+            what = "pull its image" if fix is _PULL else "start"
+            yield Obstacle(
+                f"{owner} pod cannot {what}: {waiting.get('message', '')[:700]}", fix, True
+            )
+            return
+    # A warning from before it was placed says nothing of a slow pull.
+    if warning and "nodes are available" not in warning:
+        yield Obstacle(f"{owner} pod cannot start: {warning[:700]}", "See `kubectl describe pod`.")
+
+
+def _owner(made: Manifest) -> str:
+    return _OWNERS.get(made["metadata"]["labels"].get(ROLE), "The reader's")

@@ -1,0 +1,175 @@
+"""Takes a request to a cluster: checks it, pushes the images, and starts the run."""
+
+import secrets
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
+from functools import cached_property
+
+from fleet.agent.run_folder import RECORD_NAME
+from fleet.common.errors import FleetError, HostError
+from fleet.places.kubernetes.api import Address, Namespace
+from fleet.places.kubernetes.images import build_and_push, local_docker
+from fleet.places.kubernetes.manifests import Manifests
+from fleet.places.kubernetes.names import LAUNCH, ROLE, STARTING
+from fleet.places.kubernetes.objects import CLAIM
+from fleet.places.kubernetes.obstacles import failure_of, is_running
+from fleet.places.kubernetes.planning import cluster_plan
+from fleet.places.kubernetes.run import KubernetesRun
+from fleet.places.kubernetes.volume import SessionLost
+from fleet.places.local.launch import check_not_running
+from fleet.places.remote import pieces
+from fleet.places.remote.conflicts import check_far_run, is_newer_here, results_so_far
+from fleet.places.ssh.connections import Connections
+from fleet.plan.plan import HostFacts, Plan
+from fleet.request.request import Request
+from fleet.runs.entries import RunEntry, entry_of
+from fleet.runs.status import Status
+from fleet.runtimes.interface import Prepared
+from fleet.settings.table import Settings
+from fleet.settings.values import version_key
+
+# For sidecars, and for replacing a pod only once it has ended.
+_OLDEST = (1, 29)
+_TRY_AGAIN = "Check the limits that you gave, and that pods may write to the volume."
+
+
+class Cluster:
+    _prepared: Prepared
+
+    def __init__(self, settings: Settings, connections: Connections) -> None:
+        self._address = Address.of(settings)
+        self._connections = connections
+        self._reporter = connections.reporter
+        self._runs: dict[str, KubernetesRun] = {}
+
+    @cached_property
+    def _version(self) -> str:
+        version = Namespace(self._address).version()
+        if version_key(version.lstrip("v")) < _OLDEST:
+            raise HostError(f"The cluster runs Kubernetes {version}.", "Fleet needs 1.29 or later.")
+        return version
+
+    def check(self, request: Request) -> None:
+        run = self._run(request)
+        if volume := run.objects.abandoned_start():
+            run.objects.delete_volume() if volume == "new" else run.objects.clear()
+        if not run.entry:
+            check_not_running(request, self._reporter)
+        pattern, place = request.layout.checkpoint_pattern, run.objects.space.name
+        check_far_run(
+            request,
+            lambda: self._there(request),
+            place,
+            lambda: run.volume.call("has", pattern=pattern),
+        )
+
+    def facts(self, request: Request) -> list[HostFacts]:
+        return [self.plans(request)[0].host]
+
+    def plans(self, request: Request) -> list[Plan]:
+        plan = cluster_plan(request)
+        local_docker(self._reporter)
+        return [replace(plan, host=replace(plan.host, system=f"Kubernetes {self._version}"))]
+
+    def prepare(self, plans: Sequence[Plan]) -> list[Prepared | None]:
+        self._prepared = build_and_push(plans[0], local_docker(self._reporter), self._reporter)
+        return [self._prepared]
+
+    def launch(self, plans: Sequence[Plan]) -> KubernetesRun:
+        plan, launch = plans[0], secrets.token_hex(4)
+        run, request = self._run(plan.request), plan.request
+        self.check(request)
+        objects, manifests = run.objects, Manifests(plan, self._prepared.images, launch)
+        there, claim = self._there(request), manifests.volume()
+        is_sent = is_newer_here(request, there, objects.space.name)
+        if there:
+            objects.space.change(CLAIM, claim["metadata"]["name"], {"metadata": claim["metadata"]})
+        else:
+            objects.wait(lambda: not objects.space.get(CLAIM, claim["metadata"]["name"]), 60)
+            objects.space.create(claim)
+        earlier, address = entry_of(run.folder), asdict(objects.space.address)
+        try:
+            if is_sent:
+                self._upload(run, request)
+            run.volume.close()
+            objects.clear()
+            RunEntry(run.run_id, str(run.folder), launch, "kubernetes", cluster=address).save()
+            with self._reporter.step(
+                f"Starting the trainer and {len(plan.share.envs)} environments"
+            ):
+                self._create(run, manifests, had_volume=bool(there))
+                self._await_pods(run, plan, launch)
+        except BaseException:
+            with suppress(FleetError):
+                self._undo(run, launch, had_volume=bool(there))
+            earlier.save() if earlier else run.forget()
+            raise
+        return run
+
+    def _run(self, request: Request) -> KubernetesRun:
+        run_id = request.choices.run_id
+        run = KubernetesRun(run_id, self._address, request.folder, self._connections)
+        return self._runs.setdefault(run_id, run)
+
+    def _there(self, request: Request) -> Status | None:
+        """Only a run that may be gone on with is worth a pod to read it."""
+        run, choices = self._run(request), request.choices
+        if choices.resume or choices.force or run.objects.live_trainer():
+            return run.found()
+        return Status("", {}) if run.objects.claim() else None
+
+    def _upload(self, run: KubernetesRun, request: Request) -> None:
+        """The record goes last, so that a copy that was cut short is made again."""
+        files = results_so_far(request)
+        with self._reporter.step("Sending the run's results so far"):
+            run.volume.reach()
+            for name in sorted(files, key=lambda it: it == RECORD_NAME):
+                with files[name].open() as content:
+                    for offset, length in pieces.spans(0, files[name].size):
+                        run.volume.ask("write", content.read(length), name=name, offset=offset)
+
+    def _create(self, run: KubernetesRun, manifests: Manifests, *, had_volume: bool) -> None:
+        """The trainer's Job owns the rest, so they go when it does."""
+        space, trainer = run.objects.space, manifests.trainer()
+        trainer["spec"]["suspend"] = True
+        trainer["metadata"]["annotations"][STARTING] = "kept" if had_volume else "new"
+        made = space.create(trainer)["metadata"]
+        owner = {"apiVersion": "batch/v1", "kind": "Job", "name": made["name"], "uid": made["uid"]}
+        for manifest in manifests.others():
+            manifest["metadata"]["ownerReferences"] = [owner]
+            space.create(manifest)
+        started = {"metadata": {"annotations": {STARTING: None}}, "spec": {"suspend": False}}
+        space.change("Job", made["name"], started)
+
+    def _await_pods(self, run: KubernetesRun, plan: Plan, launch: str) -> None:
+        objects, wanted = run.objects, len(plan.share.wardens) + plan.settings.ray_nodes
+
+        def have_started() -> bool:
+            pods = [it for it in objects.pods() if it["metadata"]["labels"][ROLE] != "reader"]
+            pods = [it for it in pods if "deletionTimestamp" not in it["metadata"]]
+            is_over = not objects.live_trainer()
+            if failed := next(filter(None, map(failure_of, pods)), None):
+                raise HostError(f"A pod of the run failed as it started: {failed}", _TRY_AGAIN)
+            if not is_over and sum(map(is_running, pods)) < wanted:
+                return False
+            with suppress(SessionLost):
+                if (
+                    run.volume.reach()
+                    and run.volume.ask("overview")[0]["record"].get("launch") == launch
+                ):
+                    return True
+                if is_over:
+                    raise HostError(
+                        f"The run's supervisor did not start. {run.last_words()}", _TRY_AGAIN
+                    )
+            return False
+
+        objects.wait(have_started, plan.settings.pending_timeout)
+
+    def _undo(self, run: KubernetesRun, launch: str, *, had_volume: bool) -> None:
+        job = run.objects.trainer()
+        if job and job["metadata"]["annotations"][LAUNCH] != launch:
+            return  # Another command has started this run.
+        run.volume.close()
+        run.objects.clear() if had_volume else run.objects.delete_volume()

@@ -1,0 +1,207 @@
+"""A run on Kubernetes. It answers as a local run does."""
+
+import time
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, closing, suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from fleet.agent.job import ACTIVE_STATES, SAVE_SECONDS
+from fleet.agent.run_folder import RunFolder
+from fleet.common.errors import FleetError, InputError
+from fleet.common.ownership import give_to_user
+from fleet.places.kubernetes.api import Address, Namespace
+from fleet.places.kubernetes.names import name_of
+from fleet.places.kubernetes.objects import Objects
+from fleet.places.kubernetes.volume import SessionLost, Volume, across_lost_sessions
+from fleet.places.local.clearing import ABANDONED, conclude
+from fleet.places.local.run import Run
+from fleet.places.remote.fetching import collect_run
+from fleet.places.ssh.connections import Connections
+from fleet.runs.entries import RunEntry, entry_of
+from fleet.runs.status import Status
+from fleet.runs.tail import MOST_AT_ONCE
+
+_PODS_SECONDS = 5
+
+
+class KubernetesRun:
+    def __init__(
+        self, run_id: str, address: Address, folder: Path, connections: Connections
+    ) -> None:
+        """`folder` is where its results belong on this machine."""
+        self.run_id = run_id
+        self.folder = folder
+        self._address = address
+        self._connections = connections
+        self._last: Status | None = None
+        self._pending: list[str] = []
+        self._pods_due = 0.0
+
+    @classmethod
+    def of(cls, entry: RunEntry, connections: Connections) -> "KubernetesRun":
+        return cls(entry.run_id, Address(**entry.cluster), Path(entry.folder), connections)
+
+    @cached_property
+    def objects(self) -> Objects:
+        return Objects(Namespace(self._address), self.run_id, self._connections.reporter)
+
+    @cached_property
+    def volume(self) -> Volume:
+        return self._connections.closing.enter_context(closing(Volume(self.objects)))
+
+    @property
+    def entry(self) -> RunEntry | None:
+        """None unless it was started from here."""
+        entry = entry_of(self.folder)
+        if not entry or not entry.cluster:
+            return None
+        theirs = Address(**entry.cluster)
+        if theirs == self._address:
+            return entry
+        ours = replace(self.objects.space.address, kubeconfig=theirs.kubeconfig)
+        return entry if ours == theirs else None
+
+    def found(self) -> Status | None:
+        if self._last is None and not self.objects.claim():
+            return None
+        self._last = across_lost_sessions(self._look)
+        return self._last
+
+    def status(self) -> Status:
+        if status := self.found():
+            return status
+        raise InputError(
+            f"There is no run called {self.run_id} in {self.objects.space.name}.",
+            "`fleet status --namespace NAME` lists the runs of a namespace.",
+        )
+
+    def read(self, name: str, offset: int) -> bytes:
+        return self.volume.exchange("read", name=name, offset=offset, length=MOST_AT_ONCE)[1]
+
+    def size(self, name: str) -> int:
+        return int(self.volume.call("size", name=name))
+
+    def attempts(self, env: int) -> list[int]:
+        return list(map(int, self.volume.call("attempts", env=env)))
+
+    def ask_to_stop(self) -> None:
+        if not self.status().active:
+            return
+        if not self.volume.reach():  # An evicted trainer has saved, and a new one has not begun.
+            self._end("It was stopped on request, while its trainer had no pod.")
+        elif self.volume.live_launch:
+            with suppress(SessionLost):
+                self.volume.ask("interrupt")
+
+    def stop(self) -> Status:
+        deadline = time.monotonic() + SAVE_SECONDS + 120
+        while (status := self.status()).active:
+            if time.monotonic() > deadline:
+                raise FleetError("The run does not stop.", "End it with `fleet stop --kill`.")
+            if status.state == "running":
+                self.ask_to_stop()
+            time.sleep(0.5)
+        return status
+
+    def kill(self) -> Status:
+        self._end("It was killed on request, without saving.")
+        return self.status()
+
+    def collect(self, results: Path | None = None) -> tuple[Status, int]:
+        target = (results / self.run_id).resolve() if results else self.folder
+        entry = self.entry if target == self.folder else None
+        status, copied = collect_run(self.volume, self.status(), target, is_own_folder=bool(entry))
+        if status.active:
+            return status, copied
+        conclude(RunFolder(target))
+        give_to_user(target)
+        if entry:
+            replace(entry, cleared=True).save()
+        return Status.read(target), copied
+
+    def collect_if_ours(self, status: Status) -> Status:
+        return self.collect()[0] if self.entry else status
+
+    def remove(self, *, force: bool) -> str:
+        entry = self.entry
+        if self.objects.claim():
+            if not force and not self.volume.call("is_collected"):
+                raise InputError(
+                    f"The run {self.run_id} has results that were not collected.",
+                    "Run `fleet collect` first, or add --force to delete them.",
+                )
+            self.volume.close()
+            self.objects.delete_volume()
+        elif not entry:
+            self.status()
+        if entry:
+            entry.delete()
+        return "Its volume is deleted; what was collected stays."
+
+    def forget(self) -> None:
+        if entry := entry_of(self.folder):
+            entry.delete()
+
+    def tensorboard(self, levels_up: int = 0) -> AbstractContextManager[int]:
+        """Of the copy here, as it is now."""
+        return self._collected().tensorboard(levels_up)
+
+    def debugger(
+        self, env: int | None, attempt: int | None, for_gdb: Sequence[str], *, terminal: bool
+    ) -> list[str]:
+        return self._collected().debugger(env, attempt, for_gdb, terminal=terminal)
+
+    def _collected(self) -> Run:
+        return Run(Path(self.collect()[0].folder), self._connections.reporter)
+
+    def _look(self) -> Status:
+        if not self.volume.reach():
+            known = self._last or self._status_of({"record": {"run_id": self.run_id}})
+            if self.objects.abandoned_start():
+                return known.with_record(**ABANDONED)
+            return self._while_alive(known, "running")
+        status = self._status_of(self.volume.ask("overview")[0])
+        record = status.record
+        if launch := self.volume.live_launch:
+            if record.get("launch") != launch:
+                return self._while_alive(
+                    self._status_of({"record": {"run_id": self.run_id}}), "running"
+                )
+            is_going = record.get("suspended") or status.state == "running"
+            return self._while_alive(status, "running" if is_going else "stopping")
+        if status.active or record.get("suspended"):
+            cause = f"The supervisor ended without warning. {self.last_words()}"
+            self.volume.ask("end", state="failed", cause=cause)
+            return self._look()
+        return status
+
+    def last_words(self) -> str:
+        """What Kubernetes knows of the end of the trainer's Job."""
+        for pod in self.objects.pods("trainer")[:1]:
+            if lines := self.objects.space.last_lines(pod["metadata"]["name"], "trainer"):
+                return f"Its last lines: {lines}"
+        return "Its Job was deleted, or ran out of tries."
+
+    def _while_alive(self, status: Status, state: str) -> Status:
+        """A run is active until its Job ends, whatever run.json says."""
+        if time.monotonic() > self._pods_due:
+            self._pods_due = time.monotonic() + _PODS_SECONDS
+            self._pending = [it.cause for it in self.objects.obstacles()]
+        record = status.record | {"state": state, "ended": None}
+        return replace(status, record=record, pending=self._pending)
+
+    def _status_of(self, overview: dict[str, Any]) -> Status:
+        status = Status.of(name_of(self.run_id, "results"), overview)
+        return replace(
+            status, record={"run_id": self.run_id} | status.record, host=self.objects.space.name
+        )
+
+    def _end(self, cause: str) -> None:
+        self.volume.close()
+        self.objects.clear()
+        record = self.volume.call("overview")["record"]
+        if record.get("state") in ACTIVE_STATES or record.get("suspended"):
+            self.volume.call("end", state="stopped", cause=cause)

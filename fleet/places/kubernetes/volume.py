@@ -1,0 +1,164 @@
+"""Reaches a run's volume: in the trainer's pod while there is one, and else in a pod of its own."""
+
+import json
+import secrets
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import websocket
+
+from fleet.common.errors import FleetError, HostError
+from fleet.places.kubernetes import names, parts
+from fleet.places.kubernetes.api import Manifest, Namespace
+from fleet.places.kubernetes.objects import Objects
+from fleet.places.kubernetes.obstacles import is_running
+
+# A pod that has just ended is listed as running for some seconds more.
+_MOST_TRIES = 20
+_READER = ["python", "-m", "fleet.agent.reader"]
+_STDIN, _STDOUT = b"\0", b"\1"
+_ANSWER_SECONDS = 600
+_PLACING_SECONDS = 90
+_LONGEST_ANSWER = 256 << 20
+_Answer = TypeVar("_Answer")
+
+
+class SessionLost(HostError):
+    def __init__(self, reason: object) -> None:
+        cause = f"The connection to the run's pod was lost ({str(reason)[:300] or 'it ended'})."
+        super().__init__(cause, "Try again. Fleet needs the right to pods/exec.")
+
+
+def across_lost_sessions(ask: Callable[[], _Answer]) -> _Answer:
+    for _ in range(_MOST_TRIES - 1):
+        with suppress(SessionLost):
+            return ask()
+        time.sleep(1)
+    return ask()
+
+
+class Session:
+    """One reader, in one pod."""
+
+    def __init__(self, space: Namespace, pod: Manifest) -> None:
+        self.container: str = pod["spec"]["containers"][0]["name"]
+        self._received = bytearray()
+        try:
+            command = [*_READER, parts.RUN_FOLDER]
+            self._socket = space.execute(pod["metadata"]["name"], self.container, command)
+        except (OSError, websocket.WebSocketException) as error:
+            raise SessionLost(str(error).partition(" -+-+- ")[0]) from None
+        self._socket.settimeout(_ANSWER_SECONDS)
+
+    def exchange(self, name: str, payload: bytes, arguments: dict[str, Any]) -> tuple[Any, bytes]:
+        call = json.dumps({"name": name, "arguments": arguments, "size": len(payload)}).encode()
+        try:
+            self._socket.send_binary(_STDIN + call + b"\n" + payload)
+            while b"\n" not in self._received:
+                self._receive()
+            head, _, self._received = self._received.partition(b"\n")
+            answer = json.loads(head)
+            while len(self._received) < answer["size"]:
+                self._receive()
+        except (OSError, ValueError, websocket.WebSocketException) as error:
+            raise SessionLost(error) from None
+        content, self._received = bytes(self._received), bytearray()
+        if "error" in answer:
+            raise HostError(
+                f"The run's volume refused: {answer['error']}.", "Check its free space."
+            )
+        return answer["result"], content
+
+    def close(self) -> None:
+        with suppress(OSError, websocket.WebSocketException):
+            self._socket.close(timeout=0.2)
+
+    def _receive(self) -> None:
+        kind, frame = self._socket.recv_data()
+        if kind == websocket.ABNF.OPCODE_CLOSE or len(self._received) > _LONGEST_ANSWER:
+            raise SessionLost("")
+        if frame[:1] == _STDOUT:
+            self._received += frame[1:]
+
+
+class Volume:
+    def __init__(self, objects: Objects) -> None:
+        self.reporter = objects.reporter
+        self._objects = objects
+        self._session: Session | None = None
+        self._reader_job: str | None = None
+        # The launch of the trainer whose pod is being asked, if one is.
+        self.live_launch: str | None = None
+
+    def reach(self) -> bool:
+        """False while the trainer's pod is yet to start: a reader could keep the volume from it."""
+        if self._session:
+            return True
+        job = self._objects.live_trainer()
+        self.live_launch = job["metadata"]["annotations"][names.LAUNCH] if job else None
+        pod = (
+            next(filter(is_running, self._objects.pods("trainer")), None) if job else self._reader()
+        )
+        self._session = Session(self._objects.space, pod) if pod else None
+        return bool(pod)
+
+    def ask(self, name: str, payload: bytes = b"", /, **arguments: Any) -> tuple[Any, bytes]:
+        """Only after `reach`."""
+        assert self._session
+        try:
+            return self._session.exchange(name, payload, arguments)
+        except BaseException:  # An answer that was cut short would be taken for the next one.
+            self._drop_session()
+            raise
+
+    def exchange(self, name: str, /, **arguments: Any) -> tuple[Any, bytes]:
+        """Takes the calls that a host does, and follows the run from pod to pod."""
+        arguments.pop("run_id", None)
+
+        def once() -> tuple[Any, bytes]:
+            self._objects.wait(self.reach, _PLACING_SECONDS)
+            return self.ask(name.rpartition(".")[2], **arguments)
+
+        return across_lost_sessions(once)
+
+    def call(self, name: str, /, **arguments: Any) -> Any:
+        return self.exchange(name, **arguments)[0]
+
+    def close(self) -> None:
+        self._drop_session()
+        if name := self._reader_job:
+            self._reader_job = None
+            with suppress(FleetError):  # It also leaves by itself.
+                self._objects.space.delete("Job", name)
+
+    def _drop_session(self) -> None:
+        if self._session:
+            self._session.close()
+        self._session = None
+
+    def _reader(self) -> Manifest:
+        self.close()
+        objects, run_id = self._objects, self._objects.run_id
+        if not (claim := objects.claim()):
+            raise HostError(
+                f"The volume of {run_id} has been deleted.", "Forget it with `fleet rm`."
+            )
+        notes = claim["metadata"]["annotations"]
+        mounts = {"results": parts.VOLUME, "tmp": "/tmp"}
+        job = parts.job(
+            run_id,
+            "reader",
+            [parts.container("reader", notes[names.IMAGE], _READER, mounts)],
+            {"results": parts.results_volume(run_id)},
+            notes[names.PULL_SECRET],
+        )
+        job["metadata"]["name"] = self._reader_job = names.name_of(run_id, secrets.token_hex(3))
+        job["spec"]["backoffLimit"] = 0
+        own = {"batch.kubernetes.io/job-name": objects.space.create(job)["metadata"]["name"]}
+        with self.reporter.step("Opening the run's volume"):
+            return objects.wait(
+                lambda: next(filter(is_running, objects.space.find("Pod", own)), None),
+                _PLACING_SECONDS,
+            )

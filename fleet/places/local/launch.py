@@ -1,0 +1,170 @@
+"""Starts a planned run."""
+
+import os
+import secrets
+import time
+from contextlib import suppress
+
+from fleet.agent.run_folder import RunFolder
+from fleet.agent.scratch import remove_tree
+from fleet.common.errors import HostError, InputError
+from fleet.common.file_lock import locked
+from fleet.common.filesets import write_folder
+from fleet.common.locations import state_dir
+from fleet.common.ownership import give_to_user, make_folder
+from fleet.common.progress import Reporter
+from fleet.places.local.clearing import clear
+from fleet.places.local.custody import note_machine
+from fleet.places.local.run import Run
+from fleet.plan.plan import Plan
+from fleet.plan.webhook import notice_files
+from fleet.request.request import Request
+from fleet.runs.copy_mark import refuse_incomplete
+from fleet.runs.entries import RunEntry, entry_of
+from fleet.runs.status import Status
+from fleet.runtimes.interface import Prepared, Runtime
+
+_SUPERVISOR_SECONDS = 120
+
+
+def check_run_folder(request: Request, reporter: Reporter) -> None:
+    """Refuses what mlagents-learn would refuse, and whatever would harm another run."""
+    check_not_running(request, reporter)
+    check_contents(request)
+
+
+def check_not_running(request: Request, reporter: Reporter) -> None:
+    entry = entry_of(request.folder)
+    if entry and entry.elsewhere and not entry.cleared:
+        raise InputError(
+            f"The run {entry.run_id} is on {entry.elsewhere}, and has not been collected.",
+            "Collect it first, with `fleet stop` or `fleet collect`; or choose another --run-id.",
+        )
+    if Run(request.folder, reporter).status().active:
+        raise already_running(request)
+
+
+def launch(plan: Plan, runtime: Runtime, prepared: Prepared, reporter: Reporter) -> RunEntry:
+    request = plan.request
+    run_id, folder = request.choices.run_id, request.folder
+    # Building may have taken minutes, so the folder is checked again.
+    check_run_folder(request, reporter)
+    with locked(str(folder), reporter):
+        earlier = entry_of(folder)
+        # One of another machine's is never cleared from here. It was found silent just now.
+        if earlier and not earlier.cleared and not Run(folder, reporter).is_of_another_machine:
+            raise already_running(request)
+        check_contents(request)
+        entry = RunEntry(
+            run_id, str(folder), secrets.token_hex(4), plan.host.runtime, prepared.uses
+        )
+        _save_as_starting(entry, runtime)
+        try:
+            write_folder(plan.input_files(entry.launch, prepared.images), entry.inputs)
+            _write_keys(plan, entry)
+            if plan.settings.notify:
+                write_folder(notice_files(plan.settings.notify, entry.launch), entry.secrets)
+            give_to_user(entry.workspace)
+            make_folder(folder)
+            give_to_user(folder)
+            with reporter.step(f"Starting the trainer and {len(plan.share.envs)} environments"):
+                runtime.start(plan, prepared, entry)
+                entry.starting_mark.unlink()
+                _await_supervisor(runtime, entry, RunFolder(folder))
+        except BaseException:
+            entry.starting_mark.unlink(missing_ok=True)
+            remove_tree(entry.secrets)  # The user is still watching.
+            clear(entry, runtime, "failed", "Its environments could not be started.")
+            # The earlier entry knows where else the run has a copy.
+            earlier.save() if earlier and earlier.elsewhere else entry.delete()
+            with suppress(OSError):
+                folder.rmdir()  # Only if nothing was written.
+            raise
+    return entry
+
+
+def launch_environments(
+    plan: Plan, runtime: Runtime, prepared: Prepared, reporter: Reporter
+) -> RunEntry:
+    """Starts this host's share of a run whose trainer is on another."""
+    name = secrets.token_hex(4)
+    # The folder only names the entry. Evidence goes to the trainer's host.
+    folder = str(state_dir() / "environments" / name)
+    run_id, uses = plan.request.choices.run_id, prepared.uses
+    entry = RunEntry(run_id, folder, name, plan.host.runtime, uses, has_trainer=False)
+    with locked(folder, reporter):
+        entry.save()
+        try:
+            note_machine(entry, runtime)
+            _write_keys(plan, entry)
+            with reporter.step(f"Starting {len(plan.share.envs)} environments"):
+                runtime.start(plan, prepared, entry)
+        except BaseException:
+            runtime.remove(entry)
+            entry.delete()
+            raise
+    return entry
+
+
+def _save_as_starting(entry: RunEntry, runtime: Runtime) -> None:
+    entry.save()
+    note_machine(entry, runtime)
+    entry.starting_mark.touch()
+
+
+def _write_keys(plan: Plan, entry: RunEntry) -> None:
+    if plan.share.link:
+        write_folder(plan.share.link.key_files, entry.keys)
+        entry.keys.chmod(0o700)
+
+
+def _await_supervisor(runtime: Runtime, entry: RunEntry, folder: RunFolder) -> None:
+    deadline = time.monotonic() + _SUPERVISOR_SECONDS
+    while True:
+        alive = runtime.is_alive(entry)
+        if folder.latest().read_record().get("launch") == entry.launch:
+            return
+        if not alive or time.monotonic() > deadline:
+            raise HostError(
+                f"The run's supervisor did not start. {runtime.last_words(entry)}",
+                "Check that the runtime may write to the results folder, and try again.",
+            )
+        time.sleep(0.05)
+
+
+def check_contents(request: Request) -> None:
+    choices, folder, layout = request.choices, request.folder, request.layout
+    Status.read(folder)
+    refuse_incomplete(folder)
+    nearest = next(path for path in [folder, *folder.parents] if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(
+            f"Cannot write the run's folder: {nearest} is not a folder that you may write to.",
+            "Choose another --results-dir or --run-id.",
+        )
+    if outer := next((path for path in folder.parents if RunFolder(path).record.is_file()), None):
+        raise InputError(f"{folder} lies inside the run {outer}.", "Choose another --run-id.")
+    if not choices.resume:
+        if folder.exists() and not choices.force and not RunFolder(folder).is_unused():
+            raise InputError(
+                f"The run {choices.run_id} exists, in {folder}.",
+                "Choose another --run-id, continue it with --resume, or start over with --force.",
+            )
+    elif not folder.exists():
+        raise InputError(
+            f"Cannot resume {choices.run_id}: {folder} does not exist.",
+            "Check --run-id and --results-dir, or leave out --resume.",
+        )
+    elif not layout.checkpoints(layout.behaviors_folder(folder)):
+        trainer = "your own trainer" if layout.is_own else f"mlagents {request.release.trainer}"
+        raise InputError(
+            f"Cannot resume {choices.run_id}: it has no checkpoint of {trainer}.",
+            "Start it over with --force in place of --resume.",
+        )
+
+
+def already_running(request: Request) -> InputError:
+    return InputError(
+        f"The run {request.choices.run_id} is still running.",
+        "Watch it with `fleet attach`, end it with `fleet stop`, or choose another --run-id.",
+    )

@@ -1,0 +1,1 @@
+"""What runs on hosts and in clusters share."""

@@ -1,0 +1,169 @@
+"""One SSH session to a host, over which the laptop calls Fleet's service there."""
+
+import json
+import queue
+import subprocess
+import tempfile
+import threading
+from contextlib import ExitStack, nullcontext, suppress
+from pathlib import Path
+from typing import Any
+
+from fleet.common.errors import FleetError, HostError, InputError
+from fleet.common.filesets import File
+from fleet.common.progress import Reporter
+from fleet.places.ssh import kits, server
+from fleet.places.ssh.openssh import Ssh, end_ssh, start_ssh
+from fleet.settings.hosts import Host
+
+DEFAULT_DIR = "~/.mlagents-fleet"
+# Reads the greeter from the connection. Quoted so that every common login shell agrees.
+_START = "python3 -I -c 'import sys;s=sys.stdin.buffer;exec(s.read(int(s.readline())))'"
+_LOGIN_SECONDS = 45
+_LOGIN_SECONDS_WITH_QUESTIONS = 300
+_SILENCE_SECONDS = 24 * server.BEAT_SECONDS
+_LARGEST_MESSAGE = 256 << 20
+_COMMAND_NOT_FOUND = 127
+_ERRORS: dict[int, type[FleetError]] = {2: InputError, 3: HostError}
+# One login at a time, so that two hosts do not ask for passphrases at once.
+_asking = threading.Lock()
+
+
+class NoPython(HostError):
+    pass
+
+
+class ConnectionLost(HostError):
+    pass
+
+
+class Connection:
+    def __init__(self, host: Host, reporter: Reporter) -> None:
+        self.host = host
+        self.ssh = Ssh.to(host)
+        self.reporter = reporter
+        self.bytes_sent = 0
+        self._messages: queue.Queue[tuple[dict[str, Any], bytes] | None] = queue.Queue()
+        self._kits: set[str] = set()
+        self._resources = ExitStack()
+        try:
+            self._python = self._log_in()
+            self.call("settle", root=host.dir or DEFAULT_DIR)
+            self._use([kits.own_code(), *kits.wheels("service", self._python, reporter)])
+            self.call("begin")
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def need(self, kit: str) -> None:
+        if kit not in self._kits:
+            self._use(kits.wheels(kit, self._python, self.reporter))
+            self._kits.add(kit)
+
+    def call(self, name: str, /, payload: bytes = b"", **arguments: Any) -> Any:
+        return self.exchange(name, payload, **arguments)[0]
+
+    def exchange(self, name: str, /, payload: bytes = b"", **arguments: Any) -> tuple[Any, bytes]:
+        """Returns the result, and the bytes that came with it."""
+        request = {"call": name, "arguments": arguments, "size": len(payload)}
+        self._write(json.dumps(request, separators=(",", ":")).encode() + b"\n" + payload)
+        return self._await_result(_SILENCE_SECONDS)
+
+    def _log_in(self) -> str:
+        with _asking if self.ssh.can_ask else nullcontext():
+            self._printed = self._resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            self._process = start_ssh(self.ssh.command(_START), self._printed)
+            self._resources.callback(end_ssh, self._process)
+            threading.Thread(target=self._read_messages, daemon=True).start()
+            source = Path(server.__file__).read_bytes()
+            self._write(b"%d\n" % len(source) + source)
+            seconds = _LOGIN_SECONDS_WITH_QUESTIONS if self.ssh.can_ask else _LOGIN_SECONDS
+            hello, _ = self._await_result(seconds)
+        python = "{}.{}".format(*hello["python"])
+        if hello["machine"] != "x86_64":
+            raise HostError(
+                f"{self.host.name} is an {hello['machine']} machine.",
+                "Unity's Linux player needs x86-64.",
+            )
+        if python not in kits.known_pythons():
+            raise HostError(
+                f"The python3 of {self.host.name} is {python}.",
+                f"Fleet needs one of {', '.join(kits.known_pythons())} first on its PATH there.",
+            )
+        return python
+
+    def _use(self, archives: list[File]) -> None:
+        by_digest = {archive.digest: archive for archive in archives}
+        if missing := self.call("use", archives=list(by_digest)):
+            with self.reporter.step("Sending Fleet's own code"):
+                for digest in missing:
+                    with by_digest[digest].open() as archive:
+                        self.call("unpack", archive.read())
+            self.call("use", archives=list(by_digest))
+
+    def _write(self, content: bytes) -> None:
+        assert self._process.stdin
+        with suppress(OSError, ValueError):  # The reader finds that ssh has gone, and why.
+            self._process.stdin.write(content)
+            self._process.stdin.flush()
+            self.bytes_sent += len(content)
+
+    def _read_messages(self) -> None:
+        stream = self._process.stdout
+        assert stream
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            while stream.readline(1 << 16) not in (server.GREETING, b""):
+                pass
+            while line := stream.readline(_LARGEST_MESSAGE):
+                message = json.loads(line)
+                payload = stream.read(min(message["size"], _LARGEST_MESSAGE))
+                if len(payload) != message["size"]:
+                    break
+                self._messages.put((message, payload))
+        self._messages.put(None)
+
+    def _await_result(self, seconds: float) -> tuple[Any, bytes]:
+        with ExitStack() as step:
+            while True:
+                message, payload = self._next_message(seconds)
+                if "result" in message:
+                    return message["result"], payload
+                if error := message.get("error"):
+                    kind = _ERRORS.get(error["exit_code"], FleetError)
+                    raise kind(f"{self.host.name}: {error['cause']}", error["fix"])
+                if "step" in message:
+                    step.close()
+                    if message["step"]:
+                        step.enter_context(self.reporter.step(message["step"]))
+                for name in {"note", "warn", "detail"} & set(message):
+                    getattr(self.reporter, name)(str(message[name]))
+
+    def _next_message(self, seconds: float) -> tuple[dict[str, Any], bytes]:
+        # In short waits, since on Windows a long one cannot be interrupted.
+        for _ in range(int(seconds * 2)):
+            with suppress(queue.Empty):
+                if received := self._messages.get(timeout=0.5):
+                    return received
+                self._messages.put(None)
+                raise self._why_ended()
+        self._process.kill()
+        raise ConnectionLost(
+            f"{self.host.name} has been silent for {seconds:g} s.",
+            "Check the network and the host's load, and try again.",
+        )
+
+    def _why_ended(self) -> HostError:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(5)
+        self._printed.seek(0)
+        printed = self._printed.read()[-8000:].decode(errors="replace")
+        if self._process.returncode == _COMMAND_NOT_FOUND:
+            return NoPython(
+                f"{self.host.name} has no python3.",
+                f"Run `fleet provision {self.host.name}`, or ask its admin to install python3.",
+            )
+        failure = self.ssh.failure(printed)
+        return ConnectionLost(failure.cause, failure.fix)

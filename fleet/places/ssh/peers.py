@@ -1,0 +1,59 @@
+"""Sets up the link between a trainer's host and the other hosts of its run."""
+
+import datetime
+import secrets
+from collections.abc import Sequence
+
+from fleet.common.errors import HostError
+from fleet.places.ssh.connection import Connection
+from fleet.plan.shares import Link
+
+
+def make_links(first: Connection, others: Sequence[Connection], port: int | None) -> list[Link]:
+    """One for each host, the trainer's first. Fails unless all of the others can reach it."""
+    word = secrets.token_hex(8)
+    listening = first.call("peers.listen", port=port, word=word)
+    port = int(listening["port"])
+    guesses = [*listening["addresses"], first.ssh.resolved.get("hostname", "")]
+    guesses = [
+        it for it in dict.fromkeys(guesses) if it != "localhost" and not it.startswith("127.")
+    ]
+    addresses = [first.host.address] if first.host.address else guesses
+    (trainer_key, trainer), (envs_key, envs) = new_identity("trainer"), new_identity("environments")
+    links = [Link("", port, own=trainer_key + trainer, peer=envs)]
+    for other in others:
+        problems = other.call("peers.probe", addresses=addresses, port=port, word=word)
+        address = next((it for it in addresses if problems[it] is None), None)
+        if address is None:
+            tried = "; ".join(f"{it}: {problem}" for it, problem in problems.items())
+            raise HostError(
+                f"{other.host.name} cannot reach {first.host.name} on TCP port {port} ({tried}).",
+                "Open one port between them in the firewall, and name it with --link-port. "
+                "If the first host has another address, set `address` for it in fleet.yaml.",
+            )
+        links.append(Link(address, port, own=envs_key + envs, peer=trainer))
+    return links
+
+
+def new_identity(role: str) -> tuple[str, str]:
+    """A private key and its certificate. The other role trusts that one certificate alone."""
+    from cryptography import x509  # Slow to import.
+    from cryptography.hazmat.primitives import hashes, serialization
+    from cryptography.hazmat.primitives.asymmetric import ec
+
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, f"fleet {role}")])
+    # The key lives only as long as its run, so the dates need only survive a wrong clock.
+    certificate = x509.CertificateBuilder(
+        name,
+        name,
+        key.public_key(),
+        x509.random_serial_number(),
+        datetime.datetime(2000, 1, 1),
+        datetime.datetime(2200, 1, 1),
+    ).sign(key, hashes.SHA256())
+    pem = serialization.Encoding.PEM
+    private = key.private_bytes(
+        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    return private.decode(), certificate.public_bytes(pem).decode()

@@ -1,0 +1,132 @@
+"""Readies a host: Docker, NVIDIA's driver and toolkit, and core capture."""
+
+import subprocess
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from fleet.common.errors import HostError
+from fleet.places.ssh.connection import Connection
+from fleet.places.ssh.connections import Connections
+from fleet.places.ssh.openssh import Ssh, start_ssh
+from fleet.settings.hosts import Host
+
+INSTALL_PYTHON = "Install python3 and python3-apt, which Ansible needs"
+_SSH_FAILED = 255
+# Each prints one word. They run before there is a Python to run anything better.
+_PROBE = (
+    "sh -c 'PATH=$PATH:/usr/sbin; command -v apt-get >/dev/null && echo fleet-apt;"
+    ' /usr/bin/python3 -c "import apt" 2>/dev/null && echo fleet-python;'
+    ' test "$(id -u)" = 0 && echo fleet-root; command -v sudo >/dev/null && echo fleet-sudo;'
+    " sudo -n true 2>/dev/null && echo fleet-free; true'"
+)
+_GET_PYTHON = (
+    "sh -c 'exec </dev/null; apt-get update -qq &&"
+    " DEBIAN_FRONTEND=noninteractive apt-get install -qq python3 python3-apt'"
+)
+
+
+@dataclass
+class Outcome:
+    changes: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def run_playbook(
+    connection: Connection, play: dict[str, Any], outcome: Outcome, stopping: threading.Event
+) -> None:
+    """Runs one task after another, and adds what each has done to `outcome`."""
+    report = connection.call("playbook.start", **play)
+    while report["next"] is not None and not stopping.is_set():
+        connection.reporter.detail(report["next"])
+        report = connection.call("playbook.run_task")
+        outcome.changes += report["changes"]
+        outcome.notes += report["notes"]
+    if report["next"] is not None:
+        outcome.notes.append(
+            f'It was stopped before the task "{report["next"]}". Provision again to do the rest.'
+        )
+    connection.call("playbook.end")
+
+
+class Provisioner:
+    def __init__(self, host: Host, connections: Connections, variables: dict[str, Any]) -> None:
+        self.host = host
+        # What `apply` has done so far, also if it fails or is stopped.
+        self.done = Outcome()
+        self._stopping = threading.Event()
+        self._connections = connections
+        self._reporter = connections.reporter.about(host.name)
+        self._variables = variables
+        self._ssh = Ssh.to(host)
+        self._password: str | None = None
+        self._found = self._shell(_PROBE).stdout.decode(errors="replace").split()
+        if "fleet-apt" not in self._found:
+            raise HostError(
+                f"{host.name} is not Debian or Ubuntu.",
+                "Install Docker there yourself; or, without it, Fleet runs plain processes.",
+            )
+
+    def gain_root(self, ask_password: Callable[[Host], str]) -> None:
+        if {"fleet-root", "fleet-free"} & set(self._found):
+            return
+        fix = "Ask its admin to provision it. Until then, `fleet train` runs plain processes there."
+        if "fleet-sudo" not in self._found:
+            raise HostError(f"{self.host.name} has no sudo.", fix)
+        self._password = ask_password(self.host)
+        answer = self._as_root("true")
+        if answer.returncode:
+            said = answer.stderr.decode(errors="replace")
+            if "sudoers" in said or "not allowed" in said:
+                raise HostError(f"This user may not use sudo on {self.host.name}.", fix)
+            raise HostError(f"sudo on {self.host.name} refused the password.", "Try again.")
+
+    def plan(self) -> Outcome:
+        if "fleet-python" not in self._found:
+            rest = "Whatever is then missing of Docker and, for a GPU, NVIDIA's driver and toolkit"
+            return Outcome([INSTALL_PYTHON, rest])
+        plan = Outcome()
+        self._play("Comparing it with what Fleet needs", plan, check=True)
+        return plan
+
+    def stop(self) -> None:
+        """Lets the task in hand finish, and begins no other. For any thread."""
+        self._stopping.set()
+
+    def apply(self) -> None:
+        if "fleet-python" not in self._found:
+            with self._reporter.step(INSTALL_PYTHON):
+                done = self._as_root(_GET_PYTHON)
+            if done.returncode:
+                said = done.stderr.decode(errors="replace").strip()[-500:]
+                raise HostError(f"apt failed on {self.host.name}: {said}", "Mend that, and retry.")
+            self.done.changes.append(INSTALL_PYTHON)
+        self._play("Provisioning", self.done, check=False)
+
+    def _play(self, title: str, outcome: Outcome, *, check: bool) -> None:
+        connection = self._connections.to(self.host)
+        connection.need("ansible")
+        with connection.reporter.step(title):
+            play = {"check": check, "variables": self._variables, "password": self._password}
+            run_playbook(connection, play, outcome, self._stopping)
+
+    def _as_root(self, command: str) -> subprocess.CompletedProcess[bytes]:
+        sudo = "" if "fleet-root" in self._found else "sudo -S -p '' "
+        return self._shell(sudo + command, f"{self._password or ''}\n".encode(), seconds=900)
+
+    def _shell(
+        self, command: str, text: bytes = b"", seconds: int = 300
+    ) -> subprocess.CompletedProcess[bytes]:
+        # Started so that Ctrl-C does not reach it, which would cut apt off halfway.
+        with start_ssh(self._ssh.command(command), subprocess.PIPE) as ssh:
+            try:
+                printed, errors = ssh.communicate(text, seconds)
+            except subprocess.TimeoutExpired:
+                raise self._ssh.failure("timed out") from None
+            finally:
+                ssh.kill()
+        done = subprocess.CompletedProcess(ssh.args, ssh.returncode, printed, errors)
+        if done.returncode == _SSH_FAILED:
+            raise self._ssh.failure(done.stderr.decode(errors="replace"))
+        return done

@@ -1,0 +1,166 @@
+"""A run whose trainer is on a host. It answers as a local run does."""
+
+import shlex
+import socket
+import subprocess
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fleet.common.errors import FleetError, HostError, InputError
+from fleet.places.remote.fetching import collect_run
+from fleet.places.ssh.codec import decode
+from fleet.places.ssh.connection import Connection, ConnectionLost
+from fleet.places.ssh.connections import Connections
+from fleet.places.ssh.openssh import end_ssh, start_ssh
+from fleet.runs.entries import RunEntry, entry_of
+from fleet.runs.status import Status
+from fleet.settings.hosts import Host
+
+_RECONNECT_SECONDS = 60
+_TENSORBOARD_PORTS = [*range(6006, 6026), 0]
+
+
+class SshRun:
+    def __init__(self, run_id: str, host: Host, folder: Path, connections: Connections) -> None:
+        """`folder` is where its results belong on this machine."""
+        self.run_id = run_id
+        self.host = host
+        self.folder = folder
+        self._connections = connections
+
+    @classmethod
+    def of(cls, entry: RunEntry, connections: Connections) -> "SshRun":
+        return cls(entry.run_id, _host(entry.hosts[0]), Path(entry.folder), connections)
+
+    @property
+    def entry(self) -> RunEntry | None:
+        """None unless it was started from here."""
+        entry = entry_of(self.folder)
+        return entry if entry and entry.hosts and entry.hosts[0]["name"] == self.host.name else None
+
+    def found(self) -> Status | None:
+        status = self._ask("runs.status")[0]
+        return replace(decode(Status, status), host=self.host.name) if status else None
+
+    def status(self) -> Status:
+        if status := self.found():
+            return status
+        raise InputError(
+            f"There is no run called {self.run_id} on {self.host.name}.",
+            f"`fleet status --host {self.host.name}` lists its runs.",
+        )
+
+    def read(self, name: str, offset: int) -> bytes:
+        return self._ask("runs.read", name=name, offset=offset)[1]
+
+    def size(self, name: str) -> int:
+        return int(self._ask("runs.size", name=name)[0])
+
+    def attempts(self, env: int) -> list[int]:
+        return list(map(int, self._ask("runs.attempts", env=env)[0]))
+
+    def ask_to_stop(self) -> None:
+        self._ask("runs.ask_to_stop")
+
+    def stop(self) -> Status:
+        self._ask("runs.stop")
+        return self.status()
+
+    def kill(self) -> Status:
+        self._ask("runs.kill")
+        return self.status()
+
+    def collect(self, results: Path | None = None) -> tuple[Status, int]:
+        status = self.status()
+        target = (results / self.run_id).resolve() if results else self.folder
+        entry = self.entry if target == self.folder else None
+        status, copied = collect_run(self._connection, status, target, is_own_folder=bool(entry))
+        if not status.active:
+            self._release_other_hosts()
+            if entry:
+                replace(entry, cleared=True).save()
+        return status, copied
+
+    def collect_if_ours(self, status: Status) -> Status:
+        """Collects a run that has ended, if it was started from here."""
+        return self.collect()[0] if self.entry else status
+
+    def remove(self, *, force: bool) -> str:
+        entry = self.entry
+        if self.found():
+            self._ask("runs.remove", force=force)
+        elif not entry:
+            self.status()
+        if entry:
+            self._release_other_hosts()
+            entry.delete()
+        return f"Its folder on {self.host.name} is deleted; what was collected stays."
+
+    def forget(self) -> None:
+        if entry := self.entry:
+            entry.delete()
+
+    @contextmanager
+    def tensorboard(self, levels_up: int = 0) -> Iterator[int]:
+        theirs = int(self._ask("tensorboard.serve", levels_up=levels_up)[0])
+        ours = _free_port()
+        # `cat` ties the tunnel to this process.
+        command = self._connection.ssh.command(
+            "cat", forward=f"127.0.0.1:{ours}:127.0.0.1:{theirs}"
+        )
+        tunnel = start_ssh(command, subprocess.DEVNULL)
+        try:
+            yield ours
+        finally:
+            end_ssh(tunnel)
+
+    def debugger(
+        self, env: int | None, attempt: int | None, for_gdb: Sequence[str], *, terminal: bool
+    ) -> list[str]:
+        self.status()
+        choice = {"env": env, "attempt": attempt, "for_gdb": list(for_gdb), "terminal": terminal}
+        there = self._ask("runs.debugger", **choice)[0]
+        return self._connection.ssh.command(shlex.join(there), terminal=terminal)
+
+    @property
+    def _connection(self) -> Connection:
+        return self._connections.to(self.host)
+
+    def _ask(self, name: str, /, **arguments: Any) -> tuple[Any, bytes]:
+        """Rides out a short loss of a connection that once worked."""
+        connection, deadline = self._connection, None
+        while True:
+            try:
+                connection = self._connection if deadline else connection
+                return connection.exchange(name, run_id=self.run_id, **arguments)
+            except ConnectionLost as loss:
+                self._connections.drop(self.host)
+                if deadline is None:
+                    connection.reporter.warn("The connection was lost. Trying again.")
+                    deadline = time.monotonic() + _RECONNECT_SECONDS
+                elif time.monotonic() > deadline:
+                    fix = f"The run goes on without this machine. Later: fleet attach {self.run_id}"
+                    raise HostError(loss.cause, fix) from None
+                time.sleep(2)
+
+    def _release_other_hosts(self) -> None:
+        """Their environments leave by themselves. This removes the stopped containers too."""
+        entry = self.entry
+        for other in entry.hosts[1:] if entry and not entry.cleared else []:
+            with suppress(FleetError):
+                self._connections.to(_host(other)).call("training.leave", launch=other["launch"])
+
+
+def _host(noted: dict[str, Any]) -> Host:
+    return Host(**{key: value for key, value in noted.items() if key != "launch"})
+
+
+def _free_port() -> int:
+    for port in _TENSORBOARD_PORTS:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)) as free:
+            return int(free.getsockname()[1])
+    raise HostError("No port is free for TensorBoard.", "Close some programs, and try again.")

@@ -1,0 +1,88 @@
+"""Loads images that the laptop built, on either of Docker's image stores."""
+
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from docker.errors import APIError, ContainerError
+
+from fleet.common.errors import HostError
+from fleet.images import ledger
+from fleet.images.archives import unpack_saved, write_loadable
+from fleet.places.ssh.service.session import Session
+from fleet.runtimes.docker_runtime import DockerRuntime
+from fleet.runtimes.engine import engine_errors
+
+
+def _docker(session: Session) -> DockerRuntime:
+    assert isinstance(session.runtime, DockerRuntime)
+    return session.runtime
+
+
+def _closest(session: Session, layers: list[str]) -> tuple[int, str]:
+    """The image that shares most of these layers from the bottom up, and how many."""
+    images = _docker(session).client.images.list()
+    shared = [
+        (_common_start(layers, own), -len(own), str(image.id))
+        for image in images
+        if (own := image.attrs["RootFS"].get("Layers"))
+    ]
+    count, _, image = max(shared, default=(0, 0, ""))
+    return count, image
+
+
+def _common_start(ours: list[str], theirs: list[str]) -> int:
+    pairs = enumerate(zip(ours, theirs, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(ours), len(theirs)))
+
+
+@engine_errors()
+def held(session: Session, tag: str, layers: list[str]) -> dict[str, Any]:
+    found = _docker(session).client.images.list(tag)
+    complete = bool(found) and found[0].attrs["RootFS"]["Layers"] == layers
+    return {"complete": complete, "count": _closest(session, layers)[0]}
+
+
+@engine_errors()
+def load(
+    session: Session, payload: bytes, tag: str, layers: list[str], sent: list[str], keep_last: bool
+) -> None:
+    docker = _docker(session)
+    count = len(layers) - len(sent)
+    below: list[Path | None] = [None] * count
+    arrived = [session.blobs / digest for digest in sent]
+    with (
+        session.step(f"Loading {tag}"),
+        tempfile.TemporaryDirectory(dir=session.blobs.parent) as scratch,
+        tempfile.TemporaryFile(dir=scratch) as archive,
+    ):
+        # The containerd store wants every layer in the archive, so it lends those that it has.
+        if count and "containerd" in str(docker.info.get("DriverStatus")):
+            lent = unpack_saved(docker.client, _closest(session, layers)[1], Path(scratch))[1]
+            below = list(lent[:count])
+        write_loadable(archive, tag, payload, [*below, *arrived])
+        archive.seek(0)
+        lines = docker.client.api.load_image(archive)  # type: ignore[no-untyped-call]
+        said = " ".join(map(str, lines))
+        _check(docker, tag, layers, said)
+    ledger.note_built(tag)
+    for path in arrived[:-1] if keep_last else arrived:
+        path.unlink(missing_ok=True)
+
+
+def _check(docker: DockerRuntime, tag: str, layers: list[str], said: str) -> None:
+    """The containerd store reports success even when it could not unpack an image."""
+    try:
+        if docker.client.images.get(tag).attrs["RootFS"]["Layers"] == layers:
+            start = ["python", "-c", "import fleet.agent.wire"]
+            docker.client.containers.run(tag, start, network_mode="none", remove=True)
+            return
+    except (APIError, ContainerError) as error:
+        said += f" {error}"
+    with suppress(APIError):
+        docker.client.api.remove_image(tag)
+    raise HostError(
+        f"The image {tag} does not work after loading: {said[-500:]}",
+        "Check Docker's free disk space there, and push again.",
+    )

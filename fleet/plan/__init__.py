@@ -1,0 +1,1 @@
+"""The decisions about a run. Only `packages` and `webhook` do I/O."""

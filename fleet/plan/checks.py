@@ -1,0 +1,169 @@
+"""Checks a plan against the host that is to carry it out. No I/O."""
+
+from collections.abc import Iterator
+
+from fleet.common.findings import Finding, error, mismatch, warning
+from fleet.plan.plan import Plan
+from fleet.settings.table import Settings
+from fleet.settings.values import version_key
+
+_GB = 10**9
+# Rough needs. A small Unity scene takes about as much as an environment is given here.
+TRAINER_MEMORY, _ENV_MEMORY = 0.6 * _GB, 0.25 * _GB
+_SOFTWARE_DISK = {"cpu": 4 * _GB, "cuda": 16 * _GB}
+_LEAST_RESULTS_DISK, _AMPLE_RESULTS_DISK = 0.05 * _GB, 2 * _GB
+_BASE_GLIBC = "2.36"
+# The starts of the names of the libraries that the player images have.
+_IN_IMAGE = (
+    *("ld-linux", "libc.", "libm.", "libdl.", "libpthread.", "librt.", "libutil.", "libresolv."),
+    *("libgcc_s.", "libstdc++.", "libz."),
+)
+_WITH_XVFB = ("libGL.", "libX", "libxcb.")
+
+
+def check_plan(plan: Plan, runs: int = 1) -> list[Finding]:
+    """`runs` is how many such runs will share the host, as with --seeds."""
+    own = [*_check_graphics(plan), *_check_threads(plan)] if plan.share.has_trainer else []
+    return [
+        *plan.findings,
+        *own,
+        *_check_disk(plan),
+        *_check_memory(plan, runs),
+        *_check_cores(plan),
+        *_check_cpu_ids(plan),
+        *_check_libraries(plan),
+    ]
+
+
+def _check_graphics(plan: Plan) -> Iterator[Finding]:
+    facts = plan.request.facts
+    cameras = f"The build's scenes have {facts.camera_sensors} camera sensors"
+    if facts.server and (facts.camera_sensors or plan.graphics != "none"):
+        lead = f"{cameras}, but it" if facts.camera_sensors else "The build"
+        yield warning(
+            "server-build-cameras",
+            f"{lead} is a server build, which cannot render.",
+            "If the agents need cameras, build for the ordinary Linux platform.",
+        )
+    elif facts.camera_sensors and plan.graphics == "none":
+        yield warning(
+            "visual-obs-without-graphics",
+            f"{cameras}, but the players get no graphics. They would crash, or see nothing.",
+            "Leave out --no-graphics, or give --graphics xvfb.",
+        )
+
+
+def _check_threads(plan: Plan) -> Iterator[Finding]:
+    where = plan.request.threaded_at
+    if (
+        where
+        and plan.lock.mlagents == "1.1.0"
+        and (plan.trainer_gpus or plan.lock.variant != "cpu")
+    ):
+        yield threaded_with_cuda(
+            where, allowed=plan.settings.allow_mismatch or not plan.trainer_gpus
+        )
+
+
+def threaded_with_cuda(where: str, *, allowed: bool) -> Finding:
+    cause = f"{where}: with `threaded: true` on CUDA, mlagents 1.1.0 mixes devices and fails."
+    return mismatch("tensor-device-mismatch", cause, "Set `threaded: false`.", allowed=allowed)
+
+
+def _check_disk(plan: Plan) -> Iterator[Finding]:
+    results, software = plan.host.free_for_results, plan.host.free_for_software
+    if plan.share.has_trainer and results is not None and results < _AMPLE_RESULTS_DISK:
+        yield (error if results < _LEAST_RESULTS_DISK else warning)(
+            "host-disk",
+            f"The results' disk has {results / _GB:.2f} GB free. Below 1 GiB no core is kept.",
+            "Free some of it, or choose another with --results-dir or --host-dir.",
+        )
+    needed = _SOFTWARE_DISK[plan.lock.variant[:4]]
+    if software is not None and software < needed:
+        yield warning(
+            "host-disk",
+            f"The disk for Fleet's software has {software / _GB:.1f} GB free. A first build needs "
+            f"about {needed / _GB:.0f} GB.",
+            "Free some of it, as with `fleet prune`.",
+        )
+
+
+def env_memory(settings: Settings) -> float:
+    return settings.env_memory or _ENV_MEMORY
+
+
+def _check_memory(plan: Plan, runs: int) -> Iterator[Finding]:
+    settings, count = plan.settings, len(plan.share.envs)
+    trainer = (settings.trainer_memory or TRAINER_MEMORY) * plan.share.has_trainer
+    needed = runs * (trainer + count * env_memory(settings))
+    if plan.host.memory and needed > plan.host.memory:
+        takers = f"{count} environment" if count == 1 else f"{count} environments"
+        if runs > 1:
+            takers = f"{runs} runs with {takers} each"
+        fewer = "Lower --num-envs, give fewer --seeds" if runs > 1 else "Lower --num-envs"
+        yield warning(
+            "host-memory",
+            f"{takers} may take {needed / _GB:.1f} GB of memory, and there are "
+            f"{plan.host.memory / _GB:.1f} GB.",
+            f"{fewer}, or add a host.",
+        )
+    if (
+        settings.trainer_memory
+        and plan.share.has_trainer
+        and settings.trainer_memory < TRAINER_MEMORY
+    ):
+        yield warning(
+            "host-memory",
+            "--trainer-memory is less than a trainer needs to start.",
+            "Give 1g or more.",
+        )
+
+
+def _check_cores(plan: Plan) -> Iterator[Finding]:
+    pattern = plan.host.core_pattern or ""
+    if (
+        plan.share.envs
+        and pattern.startswith(("|", "/", "@"))
+        and "systemd-coredump" not in pattern
+    ):
+        taker = pattern.lstrip("|@").split(" ")[0]
+        yield warning(
+            "host-cores",
+            f"Crashes will leave no cores: kernel.core_pattern sends them to {taker}.",
+            "`fleet provision HOST --core-pattern on` changes that.",
+        )
+
+
+def _check_cpu_ids(plan: Plan) -> Iterator[Finding]:
+    if plan.share.envs and plan.host.odd_cpu_ids:
+        fix = "Fleet guards its players against that. Under mlagents-learn they have no guard."
+        yield warning(
+            "grpc-cpu-index-crash",
+            f"Here {plan.host.odd_cpu_ids}.",
+            "Leave out --cpu-guard off." if plan.settings.cpu_guard == "off" else fix,
+        )
+
+
+def _check_libraries(plan: Plan) -> Iterator[Finding]:
+    facts, in_image = plan.request.facts, plan.host.runtime != "process"
+    own_base = in_image and not (plan.settings.base_image or plan.request.overrides.base_image)
+    glibc = _BASE_GLIBC if own_base else plan.host.glibc
+    if facts.glibc and glibc and version_key(facts.glibc) > version_key(glibc):
+        cause = (
+            f"A part of the build needs glibc {facts.glibc}, and the players would have {glibc}."
+        )
+        fix = (
+            "Add --base-image debian:trixie-slim." if in_image else "Use Docker, or a newer system."
+        )
+        yield mismatch("glibc-too-old", cause, fix, allowed=plan.settings.allow_mismatch)
+    present = (*_IN_IMAGE, *(_WITH_XVFB if plan.xvfb else ()))
+    if (
+        own_base
+        and not plan.settings.apt
+        and (absent := [it for it in facts.libraries if not it.startswith(present)])
+    ):
+        yield warning(
+            "shared-library-missing",
+            f"A part of the build needs {', '.join(absent)}, which the player's image may lack.",
+            "If the player then fails, add the package that has it with --apt.",
+        )

@@ -1,0 +1,240 @@
+"""Turns a request and what a host offers into the plan of a run. No I/O."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from fleet import __version__
+from fleet.agent.job import JOB_FILE, QUIT_SECONDS, Job
+from fleet.common.errors import HostError, InputError
+from fleet.common.filesets import File, FileSet
+from fleet.common.findings import Finding, warning
+from fleet.plan.devices import choose_lock, graphics_cards, picked_cards
+from fleet.plan.shares import Share, shares_of
+from fleet.releases.gpus import Card
+from fleet.releases.locks import Lock, find_lock
+from fleet.request.request import Request
+from fleet.settings.table import Settings, flag
+
+START_TIMEOUT = 120.0
+HANG_TIMEOUT = 60.0
+TRAINER_TIMEOUT = 600.0
+# mlagents-learn's own, which hold once the user gives either.
+RESTARTS_IN_PERIOD = 1
+RESTART_PERIOD = 60
+_MANY_CPUS = 8
+_CONTAINER_LIMITS = ("env_cpus", "env_memory", "trainer_cpus", "trainer_memory")
+
+
+@dataclass(frozen=True)
+class HostFacts:
+    runtime: str
+    system: str
+    cpus: int | None
+    memory: int | None
+    # The GPUs that the runtime can use.
+    cards: list[Card]
+    xvfb: bool
+    # Whom the trainer's container runs as, so that the results are the user's.
+    owner: str
+    engine: str | None = None
+    systemd_cores: bool = False
+    # GPUs that are there, but that the engine cannot hand to a container.
+    unusable_cards: int = 0
+    core_pattern: str | None = None
+    # What is amiss with the numbers of its CPUs, if anything is.
+    odd_cpu_ids: str | None = None
+    # What players get under the process runtime.
+    glibc: str | None = None
+    # In bytes.
+    free_for_software: int | None = None
+    free_for_results: int | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    request: Request
+    host: HostFacts
+    lock: Lock
+    graphics: str
+    trainer_gpus: list[int]
+    graphics_gpus: list[int]
+    share: Share
+    findings: tuple[Finding, ...]
+    first_player_seed: int | None = None
+
+    @property
+    def xvfb(self) -> bool:
+        return self.graphics != "none"
+
+    @property
+    def settings(self) -> Settings:
+        return self.request.settings
+
+    @property
+    def quit_timeout(self) -> float:
+        return self.settings.quit_timeout or QUIT_SECONDS
+
+    def thread_arguments(self) -> list[str]:
+        """For wardens: each player's share of a host with many cores."""
+        limit = self.settings.env_cpus
+        cpus = self.host.cpus or (math.inf if limit else 1)
+        share = math.ceil(limit or cpus / max(1, len(self.share.envs)))
+        if share >= cpus or (cpus < _MANY_CPUS and not limit):
+            return []
+        return ["--threads", str(share), *["--unity"] * bool(self.request.facts.unity_version)]
+
+    def gateway_arguments(self) -> list[str]:
+        link = self.share.link
+        assert link
+        dial = ["--dial", link.address, "--envs", self.request.choices.num_envs]
+        dial += ["--patience", self.settings.host_timeout]
+        return list(map(str, ["--port", link.port, *([] if self.share.has_trainer else dial)]))
+
+    def input_files(self, launch: str, images: dict[str, Any]) -> FileSet:
+        """Everything that the supervisor reads."""
+        job = File(self.job(launch, images).to_json().encode())
+        return {**self.request.inputs.files, JOB_FILE: job}
+
+    def job(self, launch: str, images: dict[str, Any]) -> Job:
+        request, settings, choices = self.request, self.settings, self.request.choices
+        originals = {
+            "force": choices.force,
+            "resume": choices.resume,
+            "results_dir": choices.results_dir or "results",
+        }
+        has_period = choices.restarts_rate_limit_period_s is not None
+        return Job(
+            run_id=choices.run_id,
+            launch=launch,
+            arguments=request.arguments,
+            links=request.layout.links,
+            original_settings={"checkpoint_settings": originals},
+            original_paths=request.inputs.originals,
+            may_exist=choices.resume or choices.force,
+            resume=choices.resume,
+            num_envs=choices.num_envs,
+            spares=settings.spares,
+            graphics=self.graphics,
+            cpu_guard=settings.cpu_guard,
+            first_player_seed=self.first_player_seed,
+            start_timeout=settings.start_timeout or choices.timeout_wait or START_TIMEOUT,
+            hang_timeout=settings.hang_timeout or choices.timeout_wait or HANG_TIMEOUT,
+            max_lifetime_restarts=_given(choices.max_lifetime_restarts, -1),
+            restarts_rate_limit_n=_given(
+                choices.restarts_rate_limit_n, RESTARTS_IN_PERIOD if has_period else -1
+            ),
+            restarts_rate_limit_period_s=_given(
+                choices.restarts_rate_limit_period_s, RESTART_PERIOD
+            ),
+            crash_limit=settings.crash_limit,
+            trainer_restarts=settings.trainer_restarts,
+            checkpoint_seconds=settings.checkpoint_every,
+            host_timeout=settings.host_timeout if self.share.link else None,
+            notifies=settings.notify is not None,
+            game_files_bytes=settings.keep_files,
+            cores_per_signature=settings.keep_cores,
+            command=request.command,
+            player_options=request.player_options,
+            ray_nodes=settings.ray_nodes,
+            in_cluster=self.host.runtime == "kubernetes",
+            inference=choices.inference,
+            allow_mismatch=settings.allow_mismatch,
+            # Fleet cannot see the user's own trainer at work, so that has a limit only if given.
+            trainer_timeout=settings.trainer_timeout
+            or (None if request.command else TRAINER_TIMEOUT),
+            quit_timeout=self.quit_timeout,
+            about={"plan": self._summary(), "images": images, "host": asdict(self.host)},
+        )
+
+    def _summary(self) -> dict[str, Any]:
+        request = self.request
+        return {
+            "fleet": __version__,
+            "release": request.release.name,
+            "python_package": self.lock.mlagents,
+            "variant": self.lock.variant,
+            "extra": self.lock.extra,
+            "command": request.command,
+            "inference": request.choices.inference,
+            "runtime": self.host.runtime,
+            "graphics": self.graphics,
+            "gpus": self.trainer_gpus,
+            "first_player_seed": self.first_player_seed,
+            "build": str(request.executable),
+            "executable": request.build.executable,
+            "build_id": {"executable": request.build.executable, "sha256": request.build.sha256},
+            "unmatched": request.overrides.unmatched,
+            "build_facts": asdict(request.facts),
+            "num_envs": request.choices.num_envs,
+            "arguments": request.arguments,
+            "settings": asdict(self.settings) | {"notify": self.settings.notify is not None},
+        }
+
+
+def make_plan(request: Request, host: HostFacts, share: Share | None = None) -> Plan:
+    warnings: list[Finding] = []
+    _check_limits(request.settings, host, warnings)
+    graphics = _graphics(request, host, warnings)
+    share = share or shares_of([list(range(request.choices.num_envs))], request.settings.spares)[0]
+    if host.unusable_cards and request.settings.gpus != "none":
+        cause = "There is a GPU, but Docker cannot use it without NVIDIA's container toolkit."
+        warnings.append(warning("host-gpu", cause, "`fleet provision` installs that."))
+    needs_cards = share.has_trainer or graphics == "gpu"
+    cards = picked_cards(request.settings.gpus, host.cards) if needs_cards else []
+    lock, trainer_gpus = find_lock(request.release), list[int]()
+    if share.has_trainer:
+        lock, trainer_gpus = choose_lock(request, cards, warnings)
+    screens = graphics_cards(request, cards)
+    return Plan(request, host, lock, graphics, trainer_gpus, screens, share, tuple(warnings))
+
+
+def _given(value: int | None, default: int) -> int:
+    return default if value is None else value
+
+
+def _check_limits(settings: Settings, host: HostFacts, warnings: list[Finding]) -> None:
+    if settings.ray_nodes > 1 and host.runtime != "kubernetes":
+        raise InputError(
+            "--ray-nodes needs --runtime kubernetes.",
+            "To join a Ray cluster of your own, see --trainer-network in docs/own-trainer.md.",
+        )
+    limits = [name for name in _CONTAINER_LIMITS if getattr(settings, name)]
+    if host.runtime == "process":
+        if settings.apt:
+            cause = "Ignoring --apt: the process runtime installs no system packages."
+            warnings.append(warning("host-limits", cause, "Install them there, or use Docker."))
+        if limits:
+            names = ", ".join(map(flag, limits))
+            cause = f"Ignoring {names}: the process runtime cannot set limits."
+            warnings.append(warning("host-limits", cause, "Use Docker to have them."))
+        return
+    for name in ("env_cpus", "trainer_cpus"):
+        if name in limits and host.cpus and getattr(settings, name) > host.cpus:
+            raise InputError(
+                f"{flag(name)} asks for more than the engine's {host.cpus} CPUs.",
+                f"Give at most {host.cpus}.",
+            )
+
+
+def _graphics(request: Request, host: HostFacts, warnings: list[Finding]) -> str:
+    wanted = request.settings.graphics
+    if wanted in ("xvfb", "gpu") and request.choices.no_graphics:
+        raise InputError(
+            f"--graphics {wanted} and --no-graphics (or no_graphics in the config) conflict.",
+            f"Keep --graphics {wanted} if the agents have cameras; else keep --no-graphics.",
+        )
+    needs_none = request.facts.server or request.facts.surely_has_no_cameras
+    if wanted == "none" or request.choices.no_graphics or (wanted == "auto" and needs_none):
+        return "none"
+    if host.xvfb:
+        return "xvfb" if wanted == "auto" else wanted
+    install = "Ask the admin to install Xvfb and Mesa's OpenGL drivers."
+    if wanted != "auto":
+        raise HostError(f"This machine has no Xvfb, which --graphics {wanted} needs.", install)
+    warnings.append(
+        warning(
+            "host-graphics", "No Xvfb here, so players get -nographics and no cameras.", install
+        )
+    )
+    return "none"

@@ -1,0 +1,1 @@
+"""What the user gave for a run, read and checked."""

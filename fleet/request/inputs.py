@@ -1,0 +1,123 @@
+"""Gathers the trainer's inputs: its configs, and the files that they point to."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from fleet.common.errors import InputError
+from fleet.common.filesets import File
+from fleet.runs.layouts import Layout
+
+# The trainer finds all of this under that name in its working folder.
+FOLDER = "inputs"
+
+
+@dataclass
+class Inputs:
+    files: dict[str, File] = field(default_factory=dict)
+    # From each path that the trainer is given to what the user wrote.
+    originals: dict[str, str] = field(default_factory=dict)
+
+    def add_yaml(self, name: str, content: Mapping[Any, Any]) -> str:
+        self.files[name] = File(yaml.safe_dump(content, sort_keys=False).encode())
+        return f"{FOLDER}/{name}"
+
+    def add_path(self, written: str, source: Path, members: Iterable[Path] = ()) -> str:
+        """Takes a file, or the given members of a folder."""
+        name = f"files/{len(self.originals)}/{source.resolve().name}"
+        if source.is_file():
+            name = f"files/{len(self.originals)}/{source.name}"
+            self.files[name] = File(source)
+        for member in members:
+            self.files[f"{name}/{member.relative_to(source).as_posix()}"] = File(member)
+        self.originals[f"{FOLDER}/{name}"] = written
+        return f"{FOLDER}/{name}"
+
+    def add_initial_run(self, written: str, results: Path, layout: Layout, config: Any) -> str:
+        """Takes the checkpoints for `--initialize-from`, and returns its new value."""
+        places = [replace(layout, run_id=written).behaviors_folder(results / written)]
+        if layout.before_results:
+            places.append(Path("models", written))  # Where mlagents-learn 0.16 itself puts them.
+        source = next((place for place in places if layout.checkpoints(place)), None)
+        if source is None:
+            raise InputError(
+                f"Cannot initialize from {written!r}: {places[0]} holds no checkpoint.",
+                "Give the id of a run that has saved one.",
+            )
+        names = {"checkpoint.pt", *_init_paths(config)}
+        members = [
+            path
+            for path in source.glob("*/*")
+            if path.is_file() and (layout.tensorflow or path.name in names)
+        ]
+        # The trainer joins this to its results folder.
+        staged = "../" + self.add_path(written, source, members)
+        self.originals[f"results/{staged}"] = str(source)
+        self.originals[staged] = written
+        return staged
+
+    def with_files_added(self, value: Any, *, names_are_local: bool) -> Any:
+        """A copy of a config that points to the gathered files."""
+        if not isinstance(value, dict):
+            return value
+        copy = {}
+        for key, inner in value.items():
+            if key == "demo_path" and isinstance(inner, str):
+                copy[key] = self._add_demos(inner)
+            elif key == "init_path" and isinstance(inner, str):
+                # With --initialize-from, a bare name means a checkpoint of that run.
+                is_bare = Path(inner).name == inner and not names_are_local
+                copy[key] = inner if is_bare else self._add_model(inner)
+            else:
+                copy[key] = self.with_files_added(inner, names_are_local=names_are_local)
+        return copy
+
+    def _add_demos(self, written: str) -> str:
+        source = _existing("demo_path", written)
+        demos = sorted(source.glob("*.demo")) if source.is_dir() else []
+        if not demos and not (source.is_file() and source.suffix == ".demo"):
+            raise InputError(
+                f"demo_path in the trainer config, {written}, has no .demo file.",
+                "Point it to a .demo file, or to a folder of them.",
+            )
+        return self.add_path(written, source, demos)
+
+    def _add_model(self, written: str) -> str:
+        source = _existing("init_path", written)
+        members = [path for path in source.glob("*") if path.is_file()] if source.is_dir() else []
+        return self.add_path(written, source, members)
+
+
+def without_init_paths(config: Mapping[Any, Any], unsaved: Collection[str]) -> dict[Any, Any]:
+    """With `init_path` set, --resume would load the initial model again and lose the training."""
+    return {
+        key: without_init_paths(value, unsaved)
+        if isinstance(value, dict) and key not in unsaved
+        else value
+        for key, value in config.items()
+        if key != "init_path" or value is None
+    }
+
+
+def has_init_path(config: Mapping[Any, Any]) -> bool:
+    return bool(_init_paths(config))
+
+
+def _init_paths(value: Any) -> list[str]:
+    if not isinstance(value, dict):
+        return []
+    own = [value["init_path"]] if isinstance(value.get("init_path"), str) else []
+    return own + [path for inner in value.values() for path in _init_paths(inner)]
+
+
+def _existing(key: str, written: str) -> Path:
+    for spelling in (written, written.replace("\\", "/")):
+        if spelling and "\0" not in spelling and Path(spelling).exists():
+            return Path(spelling)
+    raise InputError(
+        f"{key} in the trainer config points to {written}, which does not exist.",
+        f"As in mlagents-learn, it counts from the current folder, {Path.cwd()}.",
+    )

@@ -1,0 +1,1 @@
+"""Fleet's own settings: their table, their values, and fleet.yaml."""
