@@ -1,12 +1,8 @@
-"""Answers the laptop from inside a pod that has a run's volume.
-
-A call is a line of JSON and then as many bytes as it announces. So is its answer.
-"""
+"""Answers the laptop's calls from inside a pod that has a run's volume."""
 
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import signal
 import sys
@@ -17,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from fleet.agent import rpc
 from fleet.agent.publishing import settle
 from fleet.agent.results import Results
 from fleet.agent.run_folder import RunFolder
@@ -64,17 +61,13 @@ class Reader(Results):
 
 def serve(reader: Reader) -> None:
     threading.Thread(target=_keep_pod, daemon=True).start()
-    for line in sys.stdin.buffer:
-        call = json.loads(line)
-        reader.payload, payload = sys.stdin.buffer.read(call["size"]), b""
+    for call, payload in iter(lambda: rpc.read_message(sys.stdin.buffer), None):
+        reader.payload = payload
         try:
-            result = getattr(reader, call["name"])(**call["arguments"])
-            result, payload = result if isinstance(result, tuple) else (result, b"")
-            answer = {"result": result}
+            answer = rpc.pack_result(getattr(reader, call["name"])(**call["arguments"]))
         except OSError as error:
-            answer = {"error": str(error)}
-        head = json.dumps({**answer, "size": len(payload)}).encode()
-        sys.stdout.buffer.write(head + b"\n" + payload)
+            answer = rpc.pack({"error": str(error)})
+        sys.stdout.buffer.write(answer)
         sys.stdout.buffer.flush()
 
 

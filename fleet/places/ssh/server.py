@@ -1,7 +1,6 @@
-"""The first of Fleet to run on a host. Sent as text, so it uses the standard library alone.
+"""The first part of Fleet to run on a host. It unpacks the rest, and serves the laptop's calls.
 
-It unpacks the rest of Fleet, and then serves the laptop's calls until the connection closes. A
-message in either direction is a line of JSON, followed by as many bytes as its `size` says.
+It is sent as text, after the text of `fleet.agent.rpc`, so it may import nothing else of Fleet's.
 """
 
 from __future__ import annotations
@@ -9,7 +8,6 @@ from __future__ import annotations
 import hashlib
 import importlib
 import io
-import json
 import os
 import platform
 import shutil
@@ -22,6 +20,8 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from fleet.agent.rpc import pack, pack_result, read_message
 
 # Whatever a login script prints comes before this line.
 GREETING = b"fleet-greeter-1\n"
@@ -40,41 +40,33 @@ class Server:
         self.root = Path()
         self.last_request = time.monotonic()
 
-    def send(self, message: dict[str, Any], payload: bytes = b"") -> None:
-        """If the laptop has gone, the work in hand is still finished."""
-        line = json.dumps({**message, "size": len(payload)}).encode() + b"\n"
-        with self._sending, suppress(OSError):
-            self._answers.write(line + payload)
-            self._answers.flush()
+    def send(self, message: dict[str, Any]) -> None:
+        self._write(pack(message))
 
     def serve(self) -> None:
         self._answers.write(b"\n" + GREETING)
         self.send({"result": {"python": sys.version_info[:2], "machine": platform.machine()}})
         threading.Thread(target=self._beat, daemon=True).start()
-        for line in self._requests:
-            if not line.endswith(b"\n"):
-                return
-            request = json.loads(line)
-            payload = self._requests.read(request["size"])
-            if len(payload) < request["size"]:
-                return
+        for request, payload in iter(lambda: read_message(self._requests), None):
             self.last_request = time.monotonic()
+            arguments = {**request["arguments"], **({"payload": payload} if payload else {})}
             try:
-                self._answer(request["call"], request["arguments"], payload)
+                self._write(pack_result(self._call(request["call"], arguments)))
             except Exception as error:
                 self.send({"error": _described(error)})
 
-    def _answer(self, name: str, arguments: dict[str, Any], payload: bytes) -> None:
-        if payload:
-            arguments["payload"] = payload
+    def _write(self, content: bytes) -> None:
+        """If the laptop has gone, the work in hand is still finished."""
+        with self._sending, suppress(OSError):
+            self._answers.write(content)
+            self._answers.flush()
+
+    def _call(self, name: str, arguments: dict[str, Any]) -> Any:
         module, _, function = name.rpartition(".")
-        if module:
-            service = importlib.import_module(f"fleet.places.ssh.service.{module}")
-            result = getattr(service, function)(self._session, **arguments)
-        else:
-            result = getattr(self, function)(**arguments)
-        result, content = result if isinstance(result, tuple) else (result, b"")
-        self.send({"result": result}, content)
+        if not module:
+            return getattr(self, function)(**arguments)
+        service = importlib.import_module(f"fleet.places.ssh.service.{module}")
+        return getattr(service, function)(self._session, **arguments)
 
     def _beat(self) -> None:
         while True:
