@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import rattler
@@ -33,7 +34,9 @@ def solve_conda(specs: Sequence[str]) -> list[dict[str, Any]] | None:
         virtual_packages=system,
     )
     try:
-        records = asyncio.run(asyncio.wait_for(solving, _SECONDS))
+        # In a thread of its own, since a notebook's main thread already has an event loop.
+        with ThreadPoolExecutor(1) as thread:
+            records = thread.submit(asyncio.run, asyncio.wait_for(solving, _SECONDS)).result()
     except SolverError:
         return None
     except (GatewayError, asyncio.TimeoutError) as error:

@@ -1,7 +1,7 @@
 """Sends files to a host's store: only those that it lacks, and of a changed one the difference."""
 
 import hashlib
-import os
+import secrets
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -33,7 +33,7 @@ class Sent:
         before = {path.name for path in self.earlier().values()}
         for file in kept.values():
             if not (self._copies / file.digest).exists():
-                draft = self._index.with_suffix(f".{os.getpid()}")
+                draft = self._index.with_suffix(f".{secrets.token_hex(4)}")
                 file.copy_to(draft)
                 draft.replace(self._copies / file.digest)
         write_json(self._index, {name: file.digest for name, file in kept.items()})
