@@ -27,7 +27,7 @@ from fleet.cli.output import Output
 from fleet.common.file_lock import locked
 from fleet.common.filesets import File, fingerprint
 from fleet.common.locations import cache_dir
-from fleet.places.ssh.peers import new_identity
+from fleet.places.remote.identity import new_identity
 
 PROGRAMS = [
     *(f"kubernetes-{part} 1.34.*" for part in ("server", "node", "client")),

@@ -6,6 +6,7 @@ Starts the supervisor and the wardens, restarts any that fails, and leaves nothi
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import signal
 import subprocess
@@ -14,16 +15,15 @@ import tempfile
 import time
 from pathlib import Path
 
-from fleet.agent import processes
+from fleet.agent import commands, processes
 from fleet.agent.job import MOST_CONTAINER_RESTARTS
 from fleet.agent.scratch import remove_tree
 
 
 class Child:
-    def __init__(self, module: str, *arguments: object) -> None:
-        self._command = [sys.executable, "-m", f"fleet.agent.{module}", *map(str, arguments)]
-        # The supervisor takes SIGINT as final, so the model is saved if the keeper is killed.
-        self._last_word = signal.SIGINT if module == "supervisor" else signal.SIGTERM
+    def __init__(self, command: list[str], signal_if_orphaned: int = signal.SIGTERM) -> None:
+        self._command = [sys.executable, *command[1:]]
+        self._signal = signal_if_orphaned
         self._starts = 0
         self.start()
 
@@ -34,33 +34,29 @@ class Child:
     def start(self) -> None:
         self._starts += 1
         self.process: subprocess.Popen[bytes] = subprocess.Popen(
-            self._command, preexec_fn=lambda: processes.signal_when_parent_dies(self._last_word)
+            self._command, preexec_fn=lambda: processes.signal_when_parent_dies(self._signal)
         )
 
 
 def keep(given: argparse.Namespace, link: Path) -> None:
-    # The first lasts as long as this machine's part of the run.
-    children = []
+    # The first child lasts as long as this machine's part of the run.
+    children, roles = [], json.loads(given.roles)
     if given.run:
-        places = ("--run", given.run, "--link", link)
-        children.append(Child("supervisor", "--inputs", given.inputs, *places))
+        command = commands.supervisor(inputs=given.inputs, run=given.run, link=link)
+        # The supervisor takes SIGINT as final, so the model is saved if the keeper is killed.
+        children.append(Child(command, signal.SIGINT))
         if given.secrets:
-            children.append(Child("notifier", "--secrets", given.secrets, *places))
-    if given.gateway:
-        children.append(Child("gateway", "--link", link, *given.gateway))
+            children.append(
+                Child(commands.notifier(run=given.run, link=link, secrets=given.secrets))
+            )
+    if roles["gateway"]:
+        children.append(Child(commands.gateway(roles["gateway"], link=link, keys=given.keys)))
     stops: list[int] = []
     for number in processes.STOP_SIGNALS:
         signal.signal(number, lambda received, _: stops.append(received))
-    build = [
-        "--executable",
-        given.executable,
-        *(["--symbols", given.symbols] * bool(given.symbols)),
-        *(["--threads", given.threads] * bool(given.threads)),
-        *(["--unity"] * given.unity),
-    ]
-    for warden in given.wardens:
-        places = ("--link", link, "--scratch", given.scratch / str(warden))
-        children.append(Child("warden", "--number", warden, *places, *build, "--any-port"))
+    for number in roles["wardens"]:
+        scratch = given.scratch / str(number)
+        children.append(Child(commands.warden(number, roles["warden"], link=link, scratch=scratch)))
     lead, stopping = children[0], False
     while lead.process.poll() is None or (lead.has_failed and not stops):
         for child in (child for child in children if child.has_failed and not stops):
@@ -75,15 +71,11 @@ def keep(given: argparse.Namespace, link: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("--executable", "--scratch"):
-        parser.add_argument(name, type=Path, required=True)
+    parser.add_argument("--scratch", type=Path, required=True)
+    parser.add_argument("--roles", required=True, help="JSON: the wardens and the gateway")
     for name in ("--inputs", "--run", "--secrets"):
         parser.add_argument(name, type=Path, help="for the supervisor, if it runs here")
-    parser.add_argument("--symbols", type=Path)
-    parser.add_argument("--threads", type=int)
-    parser.add_argument("--unity", action="store_true")
-    parser.add_argument("--wardens", type=int, nargs="*", required=True)
-    parser.add_argument("--gateway", nargs=argparse.REMAINDER, help="its arguments, if needed")
+    parser.add_argument("--keys", type=Path, help="for the gateway, if there is one")
     given = parser.parse_args()
     processes.adopt_orphans()
     # A socket's path holds about 100 bytes, so this cannot lie under a long TMPDIR.

@@ -49,6 +49,15 @@ class HostFacts:
     # In bytes.
     free_for_software: int | None = None
     free_for_results: int | None = None
+    # Whether the run's software comes as images, and whether CPU and memory limits can be set.
+    has_images: bool = True
+    has_limits: bool = True
+    # Whether a scheduler places the run's parts, and may move them.
+    is_scheduled: bool = False
+
+    def for_record(self) -> dict[str, Any]:
+        traits = ("has_images", "has_limits", "is_scheduled")
+        return {name: value for name, value in asdict(self).items() if name not in traits}
 
 
 @dataclass(frozen=True)
@@ -75,21 +84,33 @@ class Plan:
     def quit_timeout(self) -> float:
         return self.settings.quit_timeout or QUIT_SECONDS
 
-    def thread_arguments(self) -> list[str]:
-        """For wardens: each player's share of a host with many cores."""
+    def warden_options(self, build_folder: str, symbols: str | None) -> dict[str, Any]:
+        """The folders are as the wardens will see them."""
+        threads = self._player_threads()
+        return {
+            "executable": f"{build_folder}/{self.request.build.executable}",
+            "symbols": symbols if self.request.build.symbols else None,
+            "any_port": not self.host.has_images,
+            "tight_memory": bool(self.settings.env_memory and self.host.has_limits),
+            "threads": threads,
+            "unity": bool(threads and self.request.facts.unity_version),
+        }
+
+    def _player_threads(self) -> int | None:
+        """Each player's share of a host with many cores."""
         limit = self.settings.env_cpus
         cpus = self.host.cpus or (math.inf if limit else 1)
         share = math.ceil(limit or cpus / max(1, len(self.share.envs)))
-        if share >= cpus or (cpus < _MANY_CPUS and not limit):
-            return []
-        return ["--threads", str(share), *["--unity"] * bool(self.request.facts.unity_version)]
+        return None if share >= cpus or (cpus < _MANY_CPUS and not limit) else share
 
-    def gateway_arguments(self) -> list[str]:
-        link = self.share.link
-        assert link
-        dial = ["--dial", link.address, "--envs", self.request.choices.num_envs]
-        dial += ["--patience", self.settings.host_timeout]
-        return list(map(str, ["--port", link.port, *([] if self.share.has_trainer else dial)]))
+    def gateway_options(self, trainers_address: str | None = None) -> dict[str, Any]:
+        """It dials the trainer's host if there is an address to dial, and otherwise listens."""
+        assert self.share.link
+        options: dict[str, Any] = {"port": self.share.link.port}
+        if address := trainers_address or self.share.link.address:
+            envs, patience = self.request.choices.num_envs, self.settings.host_timeout
+            options |= {"dial": address, "envs": envs, "patience": patience}
+        return options
 
     def input_files(self, launch: str, images: dict[str, Any]) -> FileSet:
         """Everything that the supervisor reads."""
@@ -137,14 +158,14 @@ class Plan:
             command=request.command,
             player_options=request.player_options,
             ray_nodes=settings.ray_nodes,
-            in_cluster=self.host.runtime == "kubernetes",
+            in_cluster=self.host.is_scheduled,
             inference=choices.inference,
             allow_mismatch=settings.allow_mismatch,
             # Fleet cannot see the user's own trainer at work, so that has a limit only if given.
             trainer_timeout=settings.trainer_timeout
             or (None if request.command else TRAINER_TIMEOUT),
             quit_timeout=self.quit_timeout,
-            about={"plan": self._summary(), "images": images, "host": asdict(self.host)},
+            about={"plan": self._summary(), "images": images, "host": self.host.for_record()},
         )
 
     def _summary(self) -> dict[str, Any]:
@@ -194,20 +215,19 @@ def _given(value: int | None, default: int) -> int:
 
 
 def _check_limits(settings: Settings, host: HostFacts, warnings: list[Finding]) -> None:
-    if settings.ray_nodes > 1 and host.runtime != "kubernetes":
+    if settings.ray_nodes > 1 and not host.is_scheduled:
         raise InputError(
             "--ray-nodes needs --runtime kubernetes.",
             "To join a Ray cluster of your own, see --trainer-network in docs/own-trainer.md.",
         )
     limits = [name for name in _CONTAINER_LIMITS if getattr(settings, name)]
-    if host.runtime == "process":
-        if settings.apt:
-            cause = "Ignoring --apt: the process runtime installs no system packages."
-            warnings.append(warning("host-limits", cause, "Install them there, or use Docker."))
-        if limits:
-            names = ", ".join(map(flag, limits))
-            cause = f"Ignoring {names}: the process runtime cannot set limits."
-            warnings.append(warning("host-limits", cause, "Use Docker to have them."))
+    if settings.apt and not host.has_images:
+        cause = f"Ignoring --apt: the {host.runtime} runtime installs no system packages."
+        warnings.append(warning("host-limits", cause, "Install them there, or use Docker."))
+    if limits and not host.has_limits:
+        names = ", ".join(map(flag, limits))
+        cause = f"Ignoring {names}: the {host.runtime} runtime cannot set limits."
+        warnings.append(warning("host-limits", cause, "Use Docker to have them."))
         return
     for name in ("env_cpus", "trainer_cpus"):
         if name in limits and host.cpus and getattr(settings, name) > host.cpus:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from fleet.agent import commands
 from fleet.agent.job import SAVE_SECONDS, SYSTEMD_CORES
 from fleet.images.recipes import BUILD_FOLDER, PLAYER_UID, player_image, trainer_image
 from fleet.images.stages import Base, Stage
@@ -11,7 +12,10 @@ from fleet.plan.plan import Plan
 # The sockets live in memory, in a volume that every container of the run mounts.
 LINK_VOLUME = {"type": "tmpfs", "device": "tmpfs", "o": "size=1m,mode=1777"}
 TMP_OPTIONS = "rw,exec,nosuid,nodev,size=512m,mode=1777"
-SYMBOLS = "/fleet/symbols"
+# Where a container has each of its folders.
+INPUTS, KEYS, LINK = "/fleet/inputs", "/fleet/keys", "/fleet/link"
+SCRATCH, SECRETS, SYMBOLS = "/scratch", "/fleet/secrets", "/fleet/symbols"
+_RUN = "/fleet/run"
 # Docker's 64 MB is too little for torch and Ray. Only what is used takes memory.
 SHARED_MEMORY = 2 << 30
 LOG_OPTIONS = {"max-size": "10m"}
@@ -69,15 +73,12 @@ def trainer_container(plan: Plan, image: str, link: str, inputs: str, folder: st
     return Container(
         name="trainer",
         image=image,
-        command=[
-            *("python", "-m", "fleet.agent.supervisor", "--inputs", "/fleet/inputs"),
-            *("--run", "/fleet/run", "--link", "/fleet/link"),
-        ],
+        command=commands.supervisor(inputs=INPUTS, run=_RUN, link=LINK),
         user=plan.host.owner,
         mounts=[
-            Mount("volume", link, "/fleet/link"),
-            Mount("bind", inputs, "/fleet/inputs", read_only=True),
-            Mount("bind", folder, "/fleet/run"),
+            Mount("volume", link, LINK),
+            Mount("bind", inputs, INPUTS, read_only=True),
+            Mount("bind", folder, _RUN),
         ],
         cpus=plan.settings.trainer_cpus,
         memory=plan.settings.trainer_memory,
@@ -91,24 +92,18 @@ def trainer_container(plan: Plan, image: str, link: str, inputs: str, folder: st
 
 def env_containers(plan: Plan, image: str, link: str, symbols: str | None) -> list[Container]:
     num_envs = plan.request.choices.num_envs
-    executable = f"{BUILD_FOLDER}/{plan.request.build.executable}"
+    options = plan.warden_options(BUILD_FOLDER, SYMBOLS)
     host_cores, screens = Mount("bind", SYSTEMD_CORES, SYSTEMD_CORES, True), plan.graphics_gpus
     return [
         Container(
             name=f"env-{env}" if env < num_envs else f"spare-{env - num_envs}",
             image=image,
-            command=[
-                *("python", "-m", "fleet.agent.warden", "--number", str(env)),
-                *("--link", "/fleet/link", "--scratch", "/scratch", "--executable", executable),
-                *(("--symbols", SYMBOLS) if symbols else ()),
-                *(("--tight-memory",) if plan.settings.env_memory else ()),
-                *plan.thread_arguments(),
-            ],
+            command=commands.warden(env, options, link=LINK, scratch=SCRATCH),
             user=f"{PLAYER_UID}:{PLAYER_UID}",
             # Scratch is on disk: in memory, a core would count against the player's limit.
             mounts=[
-                Mount("volume", link, "/fleet/link", read_only=True),
-                Mount("volume", None, "/scratch"),
+                Mount("volume", link, LINK, read_only=True),
+                Mount("volume", None, SCRATCH),
                 *([host_cores] if plan.host.systemd_cores else []),
                 *([Mount("bind", symbols, SYMBOLS, read_only=True)] if symbols else []),
             ],
@@ -129,12 +124,9 @@ def gateway_container(plan: Plan, image: str, link: str, keys: str) -> Container
     return Container(
         name="gateway",
         image=image,
-        command=[
-            *("python", "-m", "fleet.agent.gateway", "--link", "/fleet/link"),
-            *("--keys", "/fleet/keys", *plan.gateway_arguments()),
-        ],
+        command=commands.gateway(plan.gateway_options(), link=LINK, keys=KEYS),
         user=plan.host.owner,
-        mounts=[Mount("volume", link, "/fleet/link"), Mount("bind", keys, "/fleet/keys", True)],
+        mounts=[Mount("volume", link, LINK), Mount("bind", keys, KEYS, True)],
         cpus=None,
         memory=None,
         stop_seconds=5,
@@ -147,15 +139,12 @@ def notifier_container(plan: Plan, image: str, link: str, folder: str, secrets: 
     return Container(
         name="notifier",
         image=image,
-        command=[
-            *("python", "-m", "fleet.agent.notifier", "--link", "/fleet/link"),
-            *("--run", "/fleet/run", "--secrets", "/fleet/secrets"),
-        ],
+        command=commands.notifier(run=_RUN, link=LINK, secrets=SECRETS),
         user=plan.host.owner,
         mounts=[
-            Mount("volume", link, "/fleet/link"),
-            Mount("bind", folder, "/fleet/run", read_only=True),
-            Mount("bind", secrets, "/fleet/secrets"),
+            Mount("volume", link, LINK),
+            Mount("bind", folder, _RUN, read_only=True),
+            Mount("bind", secrets, SECRETS),
         ],
         cpus=None,
         memory=None,

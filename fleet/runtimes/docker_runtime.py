@@ -66,6 +66,7 @@ class DockerRuntime:
 
     @engine_errors()
     def prepare(self, plan: Plan) -> Prepared:
+        self._builder.built = []
         base = PUSHED if self._has_pushed(plan) else self.base(plan)
         stages = containers.images_of(plan, base)
         images = {
@@ -109,6 +110,10 @@ class DockerRuntime:
     @engine_errors()
     def is_alive(self, entry: RunEntry) -> bool:
         return bool(self._lead_state(entry).get("Running"))
+
+    @engine_errors()
+    def pending(self, entry: RunEntry) -> list[str]:
+        return [f"{_lead(entry)} is paused."] if self._lead_state(entry).get("Paused") else []
 
     @engine_errors()
     def revive(self, entry: RunEntry) -> bool:

@@ -69,6 +69,9 @@ class Runtime(Protocol):
 
     def is_alive(self, record: RunEntry) -> bool: ...
 
+    def pending(self, entry: RunEntry) -> list[str]:
+        """Why a run that is alive has yet to start. Meanwhile its start deadline waits."""
+
     def revive(self, entry: RunEntry) -> bool:
         """Starts a supervisor again that was killed in a way which its engine takes as final."""
 

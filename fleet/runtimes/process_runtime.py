@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+from fleet.agent import commands
 from fleet.agent.capture.machine import text_of
 from fleet.agent.job import DEBUGGER_VARIABLE, GRAPHICS_VARIABLE
 from fleet.agent.run_folder import last_lines
@@ -57,9 +58,12 @@ class ProcessRuntime:
             odd_cpu_ids=odd_cpu_ids(),
             glibc=platform.libc_ver()[1] or None,
             free_for_software=free_disk(cache_dir()),
+            has_images=False,
+            has_limits=False,
         )
 
     def prepare(self, plan: Plan) -> Prepared:
+        self._cache.built = []
         python, trainer = self._cache.python(plan.lock)
         folders = {
             "python": python,
@@ -79,15 +83,17 @@ class ProcessRuntime:
     def start(self, plan: Plan, prepared: Prepared, entry: RunEntry) -> None:
         folders = {role: Path(image["name"]) for role, image in prepared.images.items()}
         python, share = folders["trainer"], plan.share
-        command = [
-            *(python / "bin" / "python", "-m", "fleet.agent.keeper", "--wardens", *share.wardens),
-            *("--executable", folders["player"] / plan.request.build.executable),
-            *("--scratch", entry.workspace / "scratch", *plan.thread_arguments()),
-            *(("--inputs", entry.inputs, "--run", entry.folder) if share.has_trainer else ()),
-            *(("--secrets", entry.secrets) if plan.settings.notify else ()),
-            *(("--symbols", folders["symbols"]) if "symbols" in folders else ()),
-            *(("--gateway", "--keys", entry.keys, *plan.gateway_arguments()) if share.link else ()),
-        ]
+        symbols = str(folders.get("symbols"))
+        command = commands.keeper(
+            share.wardens,
+            plan.warden_options(str(folders["player"]), symbols),
+            plan.gateway_options() if share.link else None,
+            scratch=entry.workspace / "scratch",
+            inputs=entry.inputs,
+            run=entry.folder if share.has_trainer else None,
+            secrets=entry.secrets if plan.settings.notify else None,
+            keys=entry.keys,
+        )
         own = {
             "PYTHONPATH": str(folders["agent"]),
             LAUNCH_VARIABLE: entry.launch,
@@ -97,7 +103,7 @@ class ProcessRuntime:
         }
         with (entry.workspace / "keeper.log").open("wb") as log:
             keeper = subprocess.Popen(
-                list(map(str, command)),
+                [f"{python}/bin/python", *command[1:]],
                 cwd=entry.workspace,
                 env=isolated_variables(python) | own,
                 stdin=subprocess.DEVNULL,
@@ -120,6 +126,13 @@ class ProcessRuntime:
 
     def is_alive(self, entry: RunEntry) -> bool:
         return self._supervising(entry) is not None
+
+    def pending(self, entry: RunEntry) -> list[str]:
+        with suppress(psutil.Error):
+            keeper = self._supervising(entry)
+            if keeper and keeper.status() == psutil.STATUS_STOPPED:
+                return [f"Its first process, {keeper.pid}, is suspended."]
+        return []
 
     def revive(self, entry: RunEntry) -> bool:
         return False  # The keeper starts a supervisor again however it was killed.

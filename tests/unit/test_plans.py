@@ -71,7 +71,7 @@ def test_graphics(plan):
         False,
         False,
     ]
-    bare = replace(HOST, runtime="process", xvfb=False)
+    bare = replace(HOST, runtime="process", xvfb=False, has_images=False, has_limits=False)
     assert "No Xvfb here" in plan(host=bare).findings[0].cause
     with pytest.raises(HostError, match="no Xvfb"):
         plan(host=bare, graphics="xvfb")
@@ -267,4 +267,5 @@ def test_players_threads_are_capped_to_their_share_of_many_cores(
     plan, cpus, envs, settings, threads
 ):
     made = plan(f"--num-envs={envs}", host=replace(HOST, cpus=cpus), **settings)
-    assert made.thread_arguments() == (["--threads", str(threads), "--unity"] if threads else [])
+    options = made.warden_options("/build", None)
+    assert (options["threads"], options["unity"]) == (threads or None, bool(threads))

@@ -9,9 +9,9 @@ from fleet.common.filesets import File, FileSet
 from fleet.common.progress import Reporter
 from fleet.images.builder import ImageBuilder
 from fleet.images.stages import Base, Stage
-from fleet.places.kubernetes.manifests import INPUTS, fit_in_secret
+from fleet.places.kubernetes.manifests import fit_in_secret
 from fleet.plan.plan import Plan
-from fleet.runtimes.containers import SYMBOLS, images_of
+from fleet.runtimes.containers import INPUTS, SYMBOLS, images_of
 from fleet.runtimes.docker_runtime import DockerRuntime
 from fleet.runtimes.engine import engine_errors
 from fleet.runtimes.interface import Prepared, Unusable

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from fleet.agent import commands
 from fleet.agent.job import CODE_FOLDER, JOB_FILE, RAY_PORT, SAVE_SECONDS
 from fleet.common.filesets import File, FileSet, under
 from fleet.images.recipes import BUILD_FOLDER, PLAYER_UID
@@ -13,17 +14,16 @@ from fleet.places.kubernetes import names, parts
 from fleet.places.kubernetes.api import Manifest
 from fleet.places.kubernetes.names import labels_of, name_of
 from fleet.places.kubernetes.parts import RUN_FOLDER, VOLUME, container, manifest
-from fleet.places.ssh.peers import new_identity
+from fleet.places.remote.identity import new_identity
 from fleet.plan.plan import Plan
 from fleet.plan.shares import Link
 from fleet.plan.webhook import notice_files
-from fleet.runtimes.containers import SYMBOLS
+from fleet.runtimes.containers import INPUTS, KEYS, LINK, SCRATCH, SECRETS, SYMBOLS
 
-INPUTS = "/fleet/inputs"
 PORT = 7005
 # A Secret holds 1 MiB.
 _MOST_BYTES, _MOST_FILES = 512 << 10, 200
-_LINK = {"link": "/fleet/link"}
+_LINK = {"link": LINK}
 _SCRATCH = {"tmp": "/tmp", "shm": "/dev/shm"}
 _IN_MEMORY = {"emptyDir": {"medium": "Memory"}}
 # Those of the trainer and of an environment, where no limit is set.
@@ -79,18 +79,17 @@ class Manifests:
         needs = parts.resources(settings.trainer_cpus, settings.trainer_memory, _TRAINER_NEEDS)
         if plan.trainer_gpus:
             needs["limits"]["nvidia.com/gpu"] = str(len(plan.trainer_gpus))
-        places = ["--run", RUN_FOLDER, "--link", _LINK["link"]]
-        command = [*_module("supervisor"), "--inputs", INPUTS, *places]
+        command = commands.supervisor(inputs=INPUTS, run=RUN_FOLDER, link=LINK)
         mounts = {**_LINK, **_SCRATCH, "results": VOLUME}
         containers = [self._for_learning(container("trainer", image, command, mounts, needs))]
         if settings.notify:
-            command = [*_module("notifier"), *places, "--secrets", "/fleet/secrets"]
-            mounts = {**_LINK, "results": VOLUME, "notice": "/fleet/secrets"}
+            command = commands.notifier(run=RUN_FOLDER, link=LINK, secrets=SECRETS)
+            mounts = {**_LINK, "results": VOLUME, "notice": SECRETS}
             containers.append(container("notifier", image, command, mounts))
         job = self._job(
             "trainer",
             containers,
-            initContainers=[self._gateway(image, "trainer-keys")],
+            initContainers=[self._gateway(image, "trainer-keys", plan.gateway_options())],
             terminationGracePeriodSeconds=SAVE_SECONDS,
             tolerations=[{"key": "nvidia.com/gpu", "operator": "Exists"}] * bool(plan.trainer_gpus),
         )
@@ -119,32 +118,26 @@ class Manifests:
 
     def _envs(self) -> Manifest:
         plan, settings, image = self._plan, self._settings, self._images["player"]
-        command = [
-            *(*_module("warden"), "--link", _LINK["link"], "--scratch", "/scratch"),
-            *("--executable", f"{BUILD_FOLDER}/{plan.request.build.executable}"),
-            *(("--symbols", SYMBOLS) if plan.request.build.symbols else ()),
-            *(("--tight-memory",) if settings.env_memory else ()),
-            *plan.thread_arguments(),
-        ]
+        options = plan.warden_options(BUILD_FOLDER, SYMBOLS)
+        command = commands.warden(0, options, link=LINK, scratch=SCRATCH)
         needs = parts.resources(settings.env_cpus, settings.env_memory, _ENV_NEEDS)
-        mounts = {**_LINK, **_SCRATCH, "scratch": "/scratch"}
+        mounts = {**_LINK, **_SCRATCH, "scratch": SCRATCH}
         warden = container("warden", image, command, mounts, needs, PLAYER_UID)
-        warden["command"] += ["--number", "$(JOB_COMPLETION_INDEX)"]
+        warden["command"][-1] = "$(JOB_COMPLETION_INDEX)"  # Its number, which is not to be escaped.
         warden["volumeMounts"][0]["readOnly"] = True
-        dial = ["--dial", name_of(self._run_id, "link"), "--patience", str(settings.host_timeout)]
-        dial += ["--envs", str(plan.request.choices.num_envs), "--in-pod"]
+        dial = plan.gateway_options(name_of(self._run_id, "link")) | {"in_pod": True}
         return self._job(
             "envs",
             [warden],
             count=len(plan.share.wardens),
-            initContainers=[self._gateway(image, "env-keys", *dial)],
+            initContainers=[self._gateway(image, "env-keys", dial)],
             topologySpreadConstraints=[_spread({"matchLabels": labels_of(self._run_id, "envs")})],
         )
 
     def _ray_nodes(self) -> Manifest:
         settings = self._settings
-        command = [*_module("ray_node"), "--head", name_of(self._run_id, "link")]
-        command += ["--patience", str(settings.host_timeout)]
+        head = name_of(self._run_id, "link")
+        command = commands.ray_node(head=head, patience=settings.host_timeout)
         needs = parts.resources(settings.trainer_cpus, settings.trainer_memory, _TRAINER_NEEDS)
         node = self._for_learning(
             container("ray", self._images["trainer"], command, _SCRATCH, needs)
@@ -190,11 +183,10 @@ class Manifests:
             for role, (pods, come, go) in rules.items()
         ]
 
-    def _gateway(self, image: str, keys: str, *more: str) -> Manifest:
+    def _gateway(self, image: str, keys: str, options: commands.Options) -> Manifest:
         """A sidecar, which outlasts the container that it serves."""
-        command = [*_module("gateway"), "--link", _LINK["link"], "--keys", "/fleet/keys"]
-        command += ["--port", str(PORT), *more]
-        gateway = container("gateway", image, command, {**_LINK, keys: "/fleet/keys"})
+        command = commands.gateway(options, link=LINK, keys=KEYS)
+        gateway = container("gateway", image, command, {**_LINK, keys: KEYS})
         return gateway | {"restartPolicy": "Always"}
 
     def _for_learning(self, made: Manifest) -> Manifest:
@@ -223,10 +215,6 @@ class Manifests:
             secret.setdefault(volume, blank)["secret"]["items"].append(item)
         pull_secret = self._settings.pull_secret
         return parts.job(self._run_id, role, containers, volumes | secret, pull_secret, **more)
-
-
-def _module(name: str) -> list[str]:
-    return ["python", "-m", f"fleet.agent.{name}"]
 
 
 def _variables(values: Mapping[str, str]) -> list[Manifest]:

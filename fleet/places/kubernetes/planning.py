@@ -25,7 +25,14 @@ def cluster_plan(request: Request) -> Plan:
     card = Card(0, "cluster's GPU", "999.0", None if is_named else _LIKELY_CAPABILITY)
     cards = [replace(card, index=index) for index in range(count)]
     host = HostFacts(
-        "kubernetes", "Kubernetes", None, None, cards, True, f"{TRAINER_UID}:{TRAINER_UID}"
+        runtime="kubernetes",
+        system="Kubernetes",
+        cpus=None,
+        memory=None,
+        cards=cards,
+        xvfb=True,
+        owner=f"{TRAINER_UID}:{TRAINER_UID}",
+        is_scheduled=True,
     )
     return make_plan(replace(request, settings=replace(settings, gpus="all")), host)
 
