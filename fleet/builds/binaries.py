@@ -8,7 +8,7 @@ from elftools.elf.dynamic import DynamicSection
 from elftools.elf.elffile import ELFFile
 from elftools.elf.gnuversions import GNUVerNeedSection
 
-from fleet.settings.values import version_key
+from fleet.common.versions import version_key
 
 _MACH_O = (b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _ELF_CPUS = {0x3E: "x86_64", 0x03: "x86", 0xB7: "arm64", 0x28: "arm"}

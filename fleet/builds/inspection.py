@@ -16,7 +16,7 @@ from fleet.builds.facts import BuildFacts
 from fleet.builds.locating import Player
 from fleet.builds.scenes import SCENE_FILE, Scenes, read_scenes
 from fleet.builds.serialized import UNREADABLE, Header, Read
-from fleet.settings.values import version_key
+from fleet.common.versions import version_key
 
 _TARGETS = {
     2: "macos",

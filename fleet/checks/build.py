@@ -7,7 +7,7 @@ from fleet.builds.contents import GRPC_LIBRARY
 from fleet.builds.facts import LINUX
 from fleet.builds.inspection import Inspection
 from fleet.common.findings import Finding, error, mismatch, warning
-from fleet.settings.values import version_key
+from fleet.common.versions import version_key
 
 _MAKE_LINUX_BUILD = (
     "In Unity Hub, add the module Linux Build Support (Mono) to the project's editor. In File > "

@@ -6,9 +6,9 @@ from fleet.builds.facts import BuildFacts
 from fleet.checks.pairing import check_pairing
 from fleet.common.errors import InputError
 from fleet.common.findings import Finding, warning
+from fleet.common.versions import version_key
 from fleet.releases.catalogue import Release, by_unity_package, find_release, nearest_release
 from fleet.releases.locks import trainers
-from fleet.settings.values import version_key
 
 _NAME_IT = "--release names another; `fleet releases` lists them."
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from fleet.builds.facts import BuildFacts
 from fleet.common.findings import Finding, mismatch, warning
+from fleet.common.versions import version_key
 from fleet.releases.catalogue import catalogue
-from fleet.settings.values import version_key
 
 _UPGRADE = "Upgrade the project's com.unity.ml-agents to 1.0 or later, and build again."
 _PARTNER = "Use the build's own release, which `fleet inspect` names."
@@ -74,3 +74,8 @@ def _check_capabilities(facts: BuildFacts, trainer: str, pair: str) -> Iterator[
     ]
     if lacking:
         yield warning("missing-capabilities", f"{pair} {'; '.join(lacking)}.", _PARTNER)
+
+
+def threaded_with_cuda(where: str, *, allowed: bool) -> Finding:
+    cause = f"{where}: with `threaded: true` on CUDA, mlagents 1.1.0 mixes devices and fails."
+    return mismatch("tensor-device-mismatch", cause, "Set `threaded: false`.", allowed=allowed)

@@ -12,8 +12,8 @@ from typing import Any
 from fleet.common.errors import InputError
 from fleet.common.findings import Finding, mismatch
 from fleet.common.text_files import read_text
+from fleet.common.versions import version_key
 from fleet.common.yaml_files import read_mapping
-from fleet.settings.values import version_key
 from fleet.software.overrides import Overrides
 
 _MENDED_IN = (1, 4)

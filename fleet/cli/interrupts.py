@@ -1,18 +1,30 @@
 """Turns Ctrl-C and SIGTERM into an orderly stop."""
 
 import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from fleet.cli.describing import stopping_words
 from fleet.cli.output import Output
-from fleet.cli.run_arguments import AnyRun
+from fleet.places.interface import Run
 
 # One impatient extra Ctrl-C must not cost the model.
 _INTERRUPTS_TO_KILL = 3
 
 
+@contextmanager
+def sigterm_as_ctrl_c() -> Iterator[None]:
+    """So that a build or a trial run is cleared away."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
 class Stopper:
     def __init__(self, output: Output) -> None:
-        self.runs: list[AnyRun] = []
+        self.runs: list[Run] = []
         self._output = output
         self._received = self._answered = 0
 

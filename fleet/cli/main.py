@@ -9,8 +9,7 @@ from collections.abc import Sequence
 
 from fleet import __version__
 from fleet.cli.parser import Parser
-from fleet.common.errors import ExitCode, FleetError, HostError, InputError
-from fleet.runs.names import outside_locale
+from fleet.common.errors import ExitCode, FleetError, InputError, as_fleet_errors
 
 VERBS = {
     "demo": "Train the sample, a stand-in for a Unity build",
@@ -46,16 +45,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="replace")  # A Windows pipe may lack most characters.
     words = list(sys.argv[1:] if arguments is None else arguments)
     try:
-        return _dispatch(words)
+        with as_fleet_errors():
+            return _dispatch(words)
     except FleetError as error:
         return _report(error, words)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return ExitCode.FINISHED
-    except OSError as error:
-        return _report(_explained(error), words)
-    except UnicodeEncodeError as error:  # A path from a config, or from the record of a run.
-        return _report(outside_locale(error.object[:300]), words)
     except KeyboardInterrupt:
         print("\nInterrupted.", file=sys.stderr)
         return ExitCode.STOPPED
@@ -77,15 +73,6 @@ def _dispatch(words: list[str]) -> int:
         fix = f"Did you mean `fleet {close[0]}`?" if close else "`fleet --help` lists the commands."
         raise InputError(f"Unknown command {verb!r}.", fix)
     return ExitCode.FINISHED
-
-
-def _explained(error: OSError) -> FleetError:
-    if error.filename is None or "space" in str(error.strerror):
-        return HostError(f"The system refused: {error}.", "Check the free disk space and memory.")
-    return InputError(
-        f"Cannot use {str(error.filename)[:300]}: {error.strerror}.",
-        "Check the path and its permissions.",
-    )
 
 
 def _report(failure: FleetError, words: list[str]) -> int:

@@ -1,29 +1,21 @@
-"""The steps of `fleet train`, which `fleet demo` shares."""
+"""Starts runs and follows them, for `fleet train`, `run` and `demo`."""
 
+import argparse
 import shlex
 from collections.abc import Sequence
-from dataclasses import replace
 
-from fleet.cli.checking import check_runs
+from fleet.api.checking import arguments_of
+from fleet.api.starting import launch_each, make_ready
 from fleet.cli.describing import place_of
-from fleet.cli.interrupts import Stopper
+from fleet.cli.interrupts import Stopper, sigterm_as_ctrl_c
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
-from fleet.cli.places import Place, accept, place_for
-from fleet.cli.run_arguments import AnyRun
-from fleet.cli.sizing import choose_num_envs
-from fleet.cli.training_arguments import TrainingArguments
 from fleet.cli.watching import Watcher, report_end, tensorboard_if, watch
-from fleet.common.errors import ExitCode, FleetError, InputError
-from fleet.common.findings import Refusal
-from fleet.places.ssh.connections import Connections
-from fleet.plan.packages import with_software
-from fleet.plan.plan import Plan
-from fleet.plan.seeds import for_seed, seed_arguments
-from fleet.request.request import Request
+from fleet.common.errors import ExitCode, InputError
+from fleet.places.interface import Run
+from fleet.places.registry import place_for
+from fleet.request.spec import RunSpec
 from fleet.runs.status import Status
-from fleet.settings import values as quantities
-from fleet.settings.table import converted
 
 
 def add_training_options(parser: Parser) -> None:
@@ -33,81 +25,33 @@ def add_training_options(parser: Parser) -> None:
     how.add_argument("--tensorboard", action="store_true", help="serve it on localhost meanwhile")
 
 
-def train(given: TrainingArguments, output: Output) -> int:
-    if given.own.tensorboard and given.settings.runtime == "kubernetes":
-        raise InputError(
-            "TensorBoard cannot follow a run on Kubernetes.",
-            "`fleet attach RUN --tensorboard` collects the run, and shows it as it is then.",
-        )
-    with Connections(output) as connections:
-        if given.settings.num_envs == quantities.AUTO_ENVS:
-            count = choose_num_envs(given, requests_of(given), connections, output)
-            given = replace(given, settings=replace(given.settings, num_envs=count))
-        seeds, requests = _seeds(given), requests_of(given)
-        place = place_for(given.settings, connections)
-        checked, findings = check_runs(place, requests, thorough=False)
-        each = [accept(checked[0], findings, output)]
-        each += [with_software(plans, output) for plans in checked[1:]]
-        for turn, seed in enumerate(seeds):
-            each[turn][0] = for_seed(each[turn][0], seed, turn)
-        place.prepare(each[0])
+def train(spec: RunSpec, given: argparse.Namespace, output: Output) -> int:
+    arguments = arguments_of(spec)
+    with place_for(arguments.settings, output) as place:
+        if given.tensorboard and place.is_scheduled:
+            raise InputError(
+                f"TensorBoard cannot follow a run on {place.name}.",
+                "`fleet attach RUN --tensorboard` collects the run, and shows it as it is then.",
+            )
+        with sigterm_as_ctrl_c():
+            ready = make_ready(arguments, place, output)
         with Stopper(output) as stopper:
-            _launch_each(place, each, stopper, output)
-            if given.own.detach and not stopper.interrupted:
+            for run in launch_each(ready):
+                stopper.runs.append(run)
+                if stopper.interrupted:
+                    break
+            if given.detach and not stopper.interrupted:
                 statuses = _detach(stopper.runs, output)
             else:
-                statuses = _follow(stopper, output, given.own.tensorboard, bool(seeds))
+                statuses = _follow(stopper, output, given.tensorboard, bool(spec.seeds))
         statuses = [
             status if status.active else run.collect_if_ours(status)
             for run, status in zip(stopper.runs, statuses, strict=True)
         ]
-    return _report(statuses, output, given.own.json, as_list=bool(seeds))
+    return _report(statuses, output, given.json, as_list=bool(spec.seeds))
 
 
-def _seeds(given: TrainingArguments) -> list[int]:
-    return converted(quantities.seeds, given.own.seeds, "--seeds") if given.own.seeds else []
-
-
-def requests_of(given: TrainingArguments) -> list[Request]:
-    seeds, request = _seeds(given), given.request()
-    if not seeds:
-        return [request]
-    if "seed" in request.player_options or any(
-        it.startswith("--seed=") for it in request.arguments
-    ):
-        raise InputError("--seeds and --seed conflict.", "Keep one of the two.")
-    if len(seeds) > 1 and given.settings.link_port and len(given.settings.hosts) > 1:
-        raise InputError("Several runs cannot share one --link-port.", "Start them one by one.")
-    return [given.request(seed_arguments(request.choices.run_id, seed)) for seed in seeds]
-
-
-def _launch_each(
-    place: Place, each: Sequence[Sequence[Plan]], stopper: Stopper, output: Output
-) -> None:
-    """If one run fails to start, those before it go on, and the user is told so."""
-    run_ids = [plans[0].request.choices.run_id for plans in each]
-    for index, plans in enumerate(each):
-        if stopper.runs and stopper.interrupted:
-            return
-        try:
-            stopper.runs.append(place.launch(plans))
-        except Exception as failure:
-            if not index:
-                raise
-            going = " ".join(
-                f"{name} was started and goes on: watch it with `fleet attach {name}`, "
-                f"or end it with `fleet stop {name}`."
-                for name in map(shlex.quote, run_ids[:index])
-            )
-            told = f"Not started: {', '.join(run_ids[index:])}. {going}"
-            if isinstance(failure, FleetError) and not isinstance(failure, Refusal):
-                failure.fix += f"\n{told}"  # There it is in the answer of --json too.
-            else:
-                output.warn(told)
-            raise
-
-
-def _detach(runs: Sequence[AnyRun], output: Output) -> list[Status]:
+def _detach(runs: Sequence[Run], output: Output) -> list[Status]:
     statuses = [run.status() for run in runs]
     for status in statuses:
         name = shlex.quote(status.run_id)

@@ -10,23 +10,22 @@ from typing import Any
 from rich.live import Live
 from rich.text import Text
 
+from fleet.api.run import OUTAGE_SECONDS
 from fleet.cli.describing import cause_lines, heading, outcome_lines, progress_lines
 from fleet.cli.output import Output, plain
-from fleet.cli.run_arguments import AnyRun
 from fleet.common.errors import HostError
+from fleet.places.interface import Run
 from fleet.runs.events import event_line
 from fleet.runs.status import Status
 from fleet.runs.tail import Tail
 
 _POLL_SECONDS = 0.3
-# Long enough for an engine to restart, and for most machines to.
-_OUTAGE_SECONDS = 180
 _GOOD_NEWS = ("training_resumed", "warden_returned", "models_set_aside")
 _SOFTWARE_RENDERER = re.compile(r"llvmpipe|softpipe|lavapipe|swiftshader|software", re.IGNORECASE)
 
 
 class Watcher:
-    def __init__(self, run: AnyRun, output: Output, *, from_launch: bool) -> None:
+    def __init__(self, run: Run, output: Output, *, from_launch: bool) -> None:
         """Shows what was written since the run's last start, or else only what is to come."""
         self.run = run
         self.status = run.status()
@@ -50,7 +49,7 @@ class Watcher:
             if self._outage_began is None:
                 self._outage_began = time.monotonic()
                 self._output.warn(f"{error.cause} Waiting for it to come back.")
-            elif time.monotonic() - self._outage_began > _OUTAGE_SECONDS:
+            elif time.monotonic() - self._outage_began > OUTAGE_SECONDS:
                 raise
             time.sleep(2)
 
@@ -103,7 +102,7 @@ def watch(
 
 
 @contextmanager
-def tensorboard_if(wanted: bool, run: AnyRun, output: Output, levels_up: int = 0) -> Iterator[None]:
+def tensorboard_if(wanted: bool, run: Run, output: Output, levels_up: int = 0) -> Iterator[None]:
     if not wanted:
         yield
         return

@@ -1,5 +1,8 @@
 """The errors that users see, and the exit codes."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 
 
@@ -17,14 +20,46 @@ class FleetError(Exception):
     exit_code = ExitCode.FAILED
 
     def __init__(self, cause: str, fix: str) -> None:
-        super().__init__(f"{cause}\n{fix}")
+        Exception.__init__(self, cause, fix)
         self.cause = cause
         self.fix = fix
+
+    def __str__(self) -> str:
+        return f"{self.cause}\n{self.fix}"
 
 
 class InputError(FleetError):
     exit_code = ExitCode.REFUSED
 
 
-class HostError(FleetError):
+class Unreachable(FleetError):
+    """A place cannot be asked, and may be gone for good."""
+
+
+class HostError(Unreachable):
     exit_code = ExitCode.HOST_NOT_READY
+
+
+def outside_locale(name: str) -> InputError:
+    return InputError(
+        f"{name!a} has characters that this locale's encoding, {sys.getfilesystemencoding()}, "
+        "cannot put in a file's name.",
+        "Use a UTF-8 locale, as with LC_ALL=C.UTF-8, or choose a name in plain ASCII.",
+    )
+
+
+@contextmanager
+def as_fleet_errors() -> Iterator[None]:
+    """Gives the system's own errors a cause and a next step."""
+    try:
+        yield
+    except (FleetError, BrokenPipeError):
+        raise
+    except UnicodeEncodeError as error:  # A path from a config, or from the record of a run.
+        raise outside_locale(error.object[:300]) from error
+    except OSError as error:
+        if error.filename is None or "space" in str(error.strerror):
+            fix = "Check the free disk space and memory."
+            raise HostError(f"The system refused: {error}.", fix) from error
+        cause = f"Cannot use {str(error.filename)[:300]}: {error.strerror}."
+        raise InputError(cause, "Check the path and its permissions.") from error

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from fleet.common.errors import ExitCode, FleetError
+from fleet.common.errors import ExitCode, FleetError, HostError, InputError
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,25 @@ def mismatch(name: str, cause: str, fix: str, *, allowed: bool) -> Finding:
 
 
 class Refusal(FleetError):
+    """Lists all that the checks found. Make one with `refusal`."""
+
     def __init__(self, findings: Sequence[Finding]) -> None:
         self.findings = sorted(dict.fromkeys(findings), key=lambda it: not it.is_error)
-        errors = [it for it in self.findings if it.is_error]
-        super().__init__(errors[0].cause, errors[0].fix)
-        only_hosts = all(it.id.startswith("host-") for it in errors)
-        self.exit_code = ExitCode.HOST_NOT_READY if only_hosts else ExitCode.REFUSED
+        super().__init__(self.findings[0].cause, self.findings[0].fix)
+        self.args = (self.findings,)  # So that it can be pickled, as by a pool of processes.
+
+
+class InputRefusal(Refusal, InputError):
+    pass
+
+
+class HostRefusal(Refusal, HostError):
+    pass
+
+
+def refusal(findings: Sequence[Finding]) -> Refusal:
+    only_hosts = all(it.id.startswith("host-") for it in findings if it.is_error)
+    return (HostRefusal if only_hosts else InputRefusal)(findings)
 
 
 @contextmanager
@@ -49,8 +62,8 @@ def noting_errors(findings: list[Finding]) -> Iterator[None]:
     """Lets the checks go on past a step that fails."""
     try:
         yield
-    except Refusal as refusal:
-        findings += refusal.findings
+    except Refusal as refused:
+        findings += refused.findings
     except FleetError as failure:
         is_hosts = failure.exit_code == ExitCode.HOST_NOT_READY
         findings.append(
@@ -60,4 +73,4 @@ def noting_errors(findings: list[Finding]) -> Iterator[None]:
 
 def refuse_errors(findings: Sequence[Finding]) -> None:
     if any(finding.is_error for finding in findings):
-        raise Refusal(findings)
+        raise refusal(findings)

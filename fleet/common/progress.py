@@ -3,6 +3,8 @@
 from contextlib import AbstractContextManager
 from typing import Protocol
 
+from fleet.common.findings import Finding
+
 
 class Reporter(Protocol):
     def about(self, name: str) -> "Reporter":
@@ -11,6 +13,8 @@ class Reporter(Protocol):
     def note(self, text: str) -> None: ...
 
     def warn(self, text: str) -> None: ...
+
+    def finding(self, finding: Finding) -> None: ...
 
     def step(self, title: str) -> AbstractContextManager[None]:
         """Spans one piece of slow work."""

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from fleet.checks.pairing import threaded_with_cuda
 from fleet.common.findings import Finding, error, mismatch, warning
+from fleet.common.versions import version_key
 from fleet.plan.plan import Plan
 from fleet.settings.table import Settings
-from fleet.settings.values import version_key
 
 _GB = 10**9
 # Rough needs. A small Unity scene takes about as much as an environment is given here.
@@ -63,11 +64,6 @@ def _check_threads(plan: Plan) -> Iterator[Finding]:
         yield threaded_with_cuda(
             where, allowed=plan.settings.allow_mismatch or not plan.trainer_gpus
         )
-
-
-def threaded_with_cuda(where: str, *, allowed: bool) -> Finding:
-    cause = f"{where}: with `threaded: true` on CUDA, mlagents 1.1.0 mixes devices and fails."
-    return mismatch("tensor-device-mismatch", cause, "Set `threaded: false`.", allowed=allowed)
 
 
 def _check_disk(plan: Plan) -> Iterator[Finding]:
@@ -145,7 +141,7 @@ def _check_cpu_ids(plan: Plan) -> Iterator[Finding]:
 
 
 def _check_libraries(plan: Plan) -> Iterator[Finding]:
-    facts, in_image = plan.request.facts, plan.host.runtime != "process"
+    facts, in_image = plan.request.facts, plan.host.has_images
     own_base = in_image and not (plan.settings.base_image or plan.request.overrides.base_image)
     glibc = _BASE_GLIBC if own_base else plan.host.glibc
     if facts.glibc and glibc and version_key(facts.glibc) > version_key(glibc):

@@ -1,14 +1,9 @@
-"""Turns one run into one for each seed. No I/O."""
+"""Gives each run of --seeds its own player seeds and its own GPU. No I/O."""
 
 from dataclasses import replace
 
 from fleet.agent.job import SEED_BLOCK
 from fleet.plan.plan import Plan
-
-
-def seed_arguments(run_id: str, seed: int) -> list[str]:
-    """The runs share a folder, which one TensorBoard can show."""
-    return [f"--run-id={run_id}/seed-{seed}", f"--seed={seed}"]
 
 
 def for_seed(plan: Plan, seed: int, turn: int) -> Plan:

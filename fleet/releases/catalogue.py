@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from fleet.common.errors import InputError
-from fleet.settings.values import version_key
+from fleet.common.versions import version_key
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from fleet.common.versions import version_key
 from fleet.releases.locks import Lock, variants
-from fleet.settings.values import version_key
 
 QUERY = "index,name,driver_version,compute_cap"
 

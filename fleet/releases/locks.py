@@ -8,8 +8,8 @@ from typing import Any, Literal
 from fleet.common.errors import InputError
 from fleet.common.filesets import FileSet
 from fleet.common.locations import shipped
+from fleet.common.versions import version_key
 from fleet.releases.catalogue import Release
-from fleet.settings.values import version_key
 
 Role = Literal["trainer", "player"]
 Packages = list[dict[str, Any]]

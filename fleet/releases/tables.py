@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from fleet.settings.values import version_key
+from fleet.common.versions import version_key
 
 
 @cache

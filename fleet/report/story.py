@@ -52,9 +52,7 @@ class Story:
         self._offsets = record.get("offsets", {})
         self._began = _clock(record["started"])
         self.events = list(self._lines(self._folder.events, self._offsets))
-        launches = [*record.get("earlier", []), record]
-        first = next((it for it in launches[::-1] if not it.get("resumed")), launches[0])
-        self._history = list(self._lines(self._folder.history, first.get("offsets") or {}))
+        self._history = list(self._lines(self._folder.history, status.training_offsets))
         times = [line["at"] for line in [*self.events[-1:], *self._history[-1:]]]
         ended = record.get("ended")
         self.seconds = max(1.0, _clock(ended) - self._began if ended else max(times, default=0))

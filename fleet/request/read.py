@@ -1,6 +1,5 @@
 """Reads and checks everything that the user gave, before anything is built."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,17 +12,16 @@ from fleet.builds.inspection import Inspection, inspect_build
 from fleet.checks.build import check_build
 from fleet.checks.choosing import choose_release, release_for
 from fleet.checks.config_file import ConfigFile
-from fleet.checks.pairing import check_api, check_pairing
+from fleet.checks.pairing import check_api, check_pairing, threaded_with_cuda
 from fleet.checks.rllib import check_rllib, is_experiment
 from fleet.checks.training import check_behavior_names, check_config, is_threaded
 from fleet.common.download_settings import without_passwords
 from fleet.common.errors import InputError
-from fleet.common.findings import Finding, Refusal, noting_errors, warning
+from fleet.common.findings import Finding, noting_errors, refusal, warning
 from fleet.common.locations import cache_dir, state_dir
 from fleet.common.progress import Reporter
 from fleet.common.urls import without_secrets
 from fleet.common.yaml_files import read_mapping
-from fleet.plan.checks import threaded_with_cuda
 from fleet.releases import options
 from fleet.releases.catalogue import Release, find_release
 from fleet.request.inputs import Inputs, has_init_path, without_init_paths
@@ -31,8 +29,7 @@ from fleet.request.own_trainer import code_files, code_folder, player_options, w
 from fleet.request.request import Request
 from fleet.request.trainer_options import TrainerOptions, choose, from_config
 from fleet.runs.layouts import Layout
-from fleet.runs.moves import check_move
-from fleet.settings.table import ABOUT, Settings, flag
+from fleet.settings.table import ABOUT, Settings, flag, results_folder
 from fleet.settings.values import AUTO_ENVS
 from fleet.software.overrides import Overrides
 
@@ -93,7 +90,7 @@ def read_request(
                 values = {k: v for k, v in config.values.items() if k != "checkpoint_settings"}
                 config = replace(config, values=without_init_paths(values, ()))
             return _request(settings, given, config, release, overrides, build, findings)
-    raise Refusal(findings)
+    raise refusal(findings)
 
 
 def _check_for_ray(
@@ -119,7 +116,7 @@ def _check_for_ray(
 
 def _with_command(request: Request, given: dict[str, Any], command: Sequence[str]) -> Request:
     build = [Path(given["env_path"]), request.executable.parent] if request.executable else []
-    ours = [_results(request.choices.results_dir), cache_dir(), state_dir()]
+    ours = [results_folder(request.choices.results_dir), cache_dir(), state_dir()]
     return replace(
         request,
         layout=Layout(request.choices.run_id, False, False, is_own=True),
@@ -140,10 +137,6 @@ def _as_arguments(settings: Settings) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _results(written: object) -> Path:
-    return Path(os.path.expanduser(str(written or "results")))
-
-
 def _read_build(
     settings: Settings, known: dict[str, Any], reporter: Reporter, findings: list[Finding]
 ) -> Inspection:
@@ -153,7 +146,7 @@ def _read_build(
             "Add --env with the folder of a Linux build. For the Editor, use mlagents-learn.",
         )
     player = fetch_player(str(known["env_path"]), settings.player, reporter)
-    ours = [_results(known.get("results_dir")), cache_dir(), state_dir()]
+    ours = [results_folder(known.get("results_dir")), cache_dir(), state_dir()]
     build, allowed = inspect_build(player, _SCENE_SECONDS, ours), settings.allow_mismatch
     findings += check_build(build, release_given=bool(settings.release), allow_mismatch=allowed)
     findings += check_api(build.facts, allowed=allowed)
@@ -211,7 +204,10 @@ def _request(
     findings: list[Finding],
 ) -> Request:
     choices = choose(given, config.values)
-    layout, results = Layout.of(choices.run_id, release.trainer), _results(choices.results_dir)
+    layout, results = (
+        Layout.of(choices.run_id, release.trainer),
+        results_folder(choices.results_dir),
+    )
     folder, values = (results / choices.run_id).resolve(), config.values
     if choices.resume and (values := _config_for_resuming(values, layout, folder)) != config.values:
         cause = "Ignoring init_path: with it, --resume would undo the run's training."
@@ -221,8 +217,6 @@ def _request(
     ):
         cause = "--inference has no model to play, so the agents will act at random."
         findings.append(warning("inference-untrained", cause, "Add --resume or --initialize-from."))
-    if choices.resume or choices.force:
-        findings += check_move(folder, settings)
     threaded_at = is_threaded(config)
     if threaded_at and release.trainer == "1.1.0" and (choices.device or "").startswith("cuda"):
         findings.append(threaded_with_cuda(threaded_at, allowed=settings.allow_mismatch))

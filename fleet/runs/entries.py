@@ -77,10 +77,10 @@ class RunEntry:
     def former_places(self) -> list["RunEntry"]:
         """The run's entries from hosts and clusters that it has left, and that keep a copy."""
         left = (_load(path) for path in sorted(self.home.glob("former-*.json")))
-        return [it for it in left if it and it._place != self._place]
+        return [it for it in left if it and it.place_id != self.place_id]
 
     @property
-    def _place(self) -> str:
+    def place_id(self) -> str:
         where = [(it["name"], it["dir"]) for it in self.hosts[:1]], self.cluster
         return hashlib.sha256(ascii(where).encode()).hexdigest()[:8]
 
@@ -88,8 +88,8 @@ class RunEntry:
         # The inputs may be private, and this folder is all that guards them.
         self.home.mkdir(parents=True, exist_ok=True, mode=0o700)
         before = _load_or_copy(self.home)
-        if before and before.elsewhere and before._place != self._place:
-            before._write(f"former-{before._place}.json")
+        if before and before.elsewhere and before.place_id != self.place_id:
+            before._write(f"former-{before.place_id}.json")
         self._write(_NAME)
         with suppress(OSError):
             self._write(_COPY)

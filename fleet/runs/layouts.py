@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fleet.agent.job import WORK_FOLDER
-from fleet.settings.values import version_key
+from fleet.common.versions import version_key
 
 
 @dataclass(frozen=True)

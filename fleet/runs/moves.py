@@ -4,13 +4,11 @@ from pathlib import Path
 
 from fleet.common.findings import Finding, warning
 from fleet.runs.entries import entry_of
-from fleet.settings.table import Settings
 
 
-def check_move(folder: Path, settings: Settings) -> list[Finding]:
+def check_move(folder: Path, now: str | None) -> list[Finding]:
+    """`now` names the new place, as an entry would."""
     entry = entry_of(folder)
-    host = settings.hosts[0].name if settings.hosts else None
-    now = "Kubernetes" if settings.runtime == "kubernetes" else host
     if not entry or not entry.elsewhere or entry.elsewhere == now:
         return []
     flag = "--runtime kubernetes" if entry.cluster else f"--host {entry.elsewhere}"

@@ -3,7 +3,7 @@
 import re
 import sys
 
-from fleet.common.errors import InputError
+from fleet.common.errors import InputError, outside_locale
 
 LONGEST = 200
 
@@ -23,14 +23,6 @@ def checked_run_id(text: str) -> str:
             f"Give a plain name such as ball-01, with no .. or \\ and at most {LONGEST} bytes.",
         )
     return text
-
-
-def outside_locale(name: str) -> InputError:
-    return InputError(
-        f"{name!a} has characters that this locale's encoding, {sys.getfilesystemencoding()}, "
-        "cannot put in a file's name.",
-        "Use a UTF-8 locale, as with LC_ALL=C.UTF-8, or choose a name in plain ASCII.",
-    )
 
 
 def slug(run_id: str) -> str:

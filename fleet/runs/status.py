@@ -73,6 +73,13 @@ class Status:
         every = [*record.get("earlier", []), record] if "launch" in record else []
         return [f"{it.get('launch')} {it.get('started')}" for it in every]
 
+    @property
+    def training_offsets(self) -> dict[str, int]:
+        """Where in each growing file the training begins that the last launch went on with."""
+        launches = [*self.record.get("earlier", []), self.record]
+        first = next((it for it in launches[::-1] if not it.get("resumed")), launches[0])
+        return dict(first.get("offsets") or {})
+
     def path_of(self, name: str) -> str:
         return f"{self.folder}/{name}" if self.host else str(Path(self.folder, name))
 

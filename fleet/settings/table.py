@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
 from typing import Any
 
 from fleet.common.errors import InputError
@@ -204,6 +205,10 @@ class Settings:
     )
     hosts: tuple[Host, ...] = ()
 
+    @property
+    def results(self) -> Path:
+        return results_folder(self.results_dir)
+
     def reaching(self, host: Host) -> Host:
         """The host, with the settings for all hosts where it has none of its own."""
         config, identity = (
@@ -216,6 +221,10 @@ class Settings:
 ABOUT: dict[str, About] = {it.name: it.metadata["about"] for it in fields(Settings) if it.metadata}
 HOST_SETTINGS = ("ssh_config", "identity", "host_dir")
 CLUSTER_SETTINGS = ("context", "namespace")
+
+
+def results_folder(written: object) -> Path:
+    return Path(os.path.expanduser(str(written or "results")))
 
 
 def flag(name: str) -> str:

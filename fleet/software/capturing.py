@@ -1,4 +1,4 @@
-"""Takes a snapshot here, on a host or in an image; or gives the cell that takes one."""
+"""Takes a snapshot here or in an image, or gives the cell that takes one."""
 
 import json
 import re
@@ -9,11 +9,8 @@ from typing import Any
 from fleet.agent import capture
 from fleet.agent.capture.snapshot import CaptureError, take_snapshot
 from fleet.common.errors import HostError, InputError
-from fleet.places.ssh.openssh import Ssh
-from fleet.settings.hosts import Host
 
 _SECONDS = 900
-_COMMAND_NOT_FOUND = 127
 _HINT = "The options are --python and --env."
 _FUTURE = "from __future__ import annotations\n"
 _ANSWER = """
@@ -36,26 +33,17 @@ def capture_here(python: str | None, build: str | None) -> dict[str, Any]:
         raise InputError(error.args[0], f"{error.args[1]} {_HINT}") from None
 
 
-def capture_host(host: Host, python: str | None, build: str | None) -> dict[str, Any]:
-    """Leaves nothing there. A login shell has the user's own PATH."""
-    ssh = Ssh.to(host)
-    done = _run(ssh.command("sh -lc 'exec python3 -'"), python, build)
-    if done.returncode == _COMMAND_NOT_FOUND:
-        raise HostError(f"{host.name} has no python3.", f"Run `fleet provision {host.name}`.")
-    if done.returncode == 255:
-        raise ssh.failure(done.stderr.decode(errors="replace"))
-    return _answer(host.name, done)
-
-
 def capture_image(image: str, python: str | None, build: str | None) -> dict[str, Any]:
     command = ["docker", "run", "--rm", "--interactive", "--pull=never", "--network=none"]
     try:
-        return _answer(image, _run([*command, "--entrypoint=python3", image, "-"], python, build))
+        return snapshot_from(
+            image, run_capture([*command, "--entrypoint=python3", image, "-"], python, build)
+        )
     except FileNotFoundError:
         raise HostError("There is no `docker` command here.", "Install Docker's client.") from None
 
 
-def _run(
+def run_capture(
     command: list[str], python: str | None, build: str | None
 ) -> subprocess.CompletedProcess[bytes]:
     script = _FUTURE + _modules() + _ANSWER.format(arguments=json.dumps([python, build]))
@@ -67,7 +55,7 @@ def _run(
         ) from None
 
 
-def _answer(place: str, done: subprocess.CompletedProcess[bytes]) -> dict[str, Any]:
+def snapshot_from(place: str, done: subprocess.CompletedProcess[bytes]) -> dict[str, Any]:
     answers = [it for it in done.stdout.splitlines() if it.startswith((b'{"kind"', b'{"error"'))]
     if done.returncode or not answers:
         said = done.stderr.decode(errors="replace").strip()[-400:]

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from fleet.common.versions import version_key
 from fleet.releases.gpus import Card, build_on_pypi, objection
-from fleet.settings.values import version_key
 from fleet.software.hazards import cpu_hazard, version_hazard
 from fleet.software.snapshots import Snapshot, version_of
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from fleet.settings.values import version_key
+from fleet.common.versions import version_key
 
 
 @cache

@@ -11,10 +11,10 @@ from fleet.agent.capture.interpreter import without_login
 from fleet.common.errors import FleetError, InputError
 from fleet.common.filesets import FileSet
 from fleet.common.progress import Reporter
+from fleet.common.versions import version_key
 from fleet.releases.catalogue import find_release
 from fleet.releases.locks import Lock, trainers
 from fleet.settings.table import Settings
-from fleet.settings.values import version_key
 from fleet.software.overrides import Overrides
 from fleet.software.snapshots import Snapshot, read_snapshot, version_of
 from fleet.software.wheels import is_source, ml_agents_wheels, wheels_of

@@ -8,9 +8,9 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from fleet.common.errors import InputError
+from fleet.common.versions import version_key
 from fleet.releases.gpus import build_on_pypi
 from fleet.releases.locks import Lock, Packages, Parts
-from fleet.settings.values import version_key
 from fleet.software.conda import solve_conda
 from fleet.software.hazards import safe_ranges, version_hazard
 from fleet.software.overrides import Overrides

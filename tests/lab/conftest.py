@@ -67,5 +67,5 @@ def connect(lab, run_id):
 
     yield opened
     for pool in pools:
-        pool.__exit__()
+        pool.close()
     lab.shell("lab1", f"rm -rf /home/dev/{run_id}")

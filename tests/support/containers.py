@@ -14,7 +14,7 @@ class Silent:
     def note(self, text):
         pass
 
-    warn = detail = note
+    warn = detail = finding = note
 
     def about(self, name):
         return self

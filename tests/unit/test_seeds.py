@@ -16,7 +16,7 @@ def launches(monkeypatch):
     """Stands in for the runtime, on which only the first run starts."""
     tried = []
 
-    def launch(place, plans):
+    def launch(place, plans, prepared):
         tried.append(plans[0].request)
         if len(tried) > 1:
             raise HostError("The engine refused.", "Try again.")
@@ -37,7 +37,7 @@ def test_auto_environments_resume_several_seeds(fleet, project, launches, monkey
     for seed in (1, 2):
         (project.path / f"results/a/seed-{seed}/BallBalance").mkdir(parents=True)
         (project.path / f"results/a/seed-{seed}/BallBalance/checkpoint.pt").touch()
-    monkeypatch.setattr("fleet.cli.sizing._measured", lambda *_: {})
+    monkeypatch.setattr("fleet.api.sizing._measured", lambda *_: {})
     fleet("train", *RUN, "--seeds", "1,2", "--num-envs", "auto", "--resume")
     assert [(it.choices.run_id, it.choices.resume) for it in launches] == [
         ("a/seed-1", True),
@@ -46,7 +46,7 @@ def test_auto_environments_resume_several_seeds(fleet, project, launches, monkey
 
 
 def test_check_looks_at_every_seed(fleet, project):
-    (project.path / "results/a/seed-3").mkdir(parents=True)
+    (project.path / "results/a/seed-3/BallBalance").mkdir(parents=True)
     code, out, _ = fleet("check", *RUN, "--seeds", "1,2,3")
     assert code == 2 and "The run a/seed-3 exists" in out
 

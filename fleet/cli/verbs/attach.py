@@ -1,18 +1,18 @@
 import time
 
+from fleet.api.search import Search
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
-from fleet.cli.run_arguments import Runs, add_run_arguments
+from fleet.cli.run_arguments import add_run_arguments
 from fleet.cli.watching import Watcher, report_end, tensorboard_if, watch
-from fleet.places.ssh.connections import Connections
 
 
 def main(parser: Parser, words: list[str]) -> int:
     add_run_arguments(parser)
     parser.add_argument("--tensorboard", action="store_true", help="serve it until Ctrl-C")
     given, output = parser.parse_args(words), Output()
-    with Connections(output) as connections:
-        run = Runs(given, connections).named(given.run_id, on_its_host=given.tensorboard)
+    with Search.of(vars(given), output) as search:
+        run = search.named(given.run_id, in_its_place=given.tensorboard)
         watcher = Watcher(run, output, from_launch=False)
         had_ended = not watcher.status.active
         try:

@@ -6,9 +6,10 @@ from pathlib import Path
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.settings_arguments import add_settings, read_settings
+from fleet.places.ssh.capturing import capture_host
 from fleet.settings.table import converted
 from fleet.settings.values import image_name
-from fleet.software.capturing import capture_here, capture_host, capture_image, cell
+from fleet.software.capturing import capture_here, capture_image, cell
 
 
 def main(parser: Parser, words: list[str]) -> int:

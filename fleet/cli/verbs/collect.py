@@ -1,10 +1,10 @@
 from pathlib import Path
 
+from fleet.api.search import Search
 from fleet.cli.describing import outcome_lines
 from fleet.cli.output import Output, plain, print_json
 from fleet.cli.parser import Parser
-from fleet.cli.run_arguments import Runs, add_run_arguments
-from fleet.places.ssh.connections import Connections
+from fleet.cli.run_arguments import add_run_arguments
 from fleet.runs.copy_mark import is_incomplete, refuse_incomplete
 from fleet.runs.stale_files import KEPT
 
@@ -13,8 +13,8 @@ def main(parser: Parser, words: list[str]) -> int:
     add_run_arguments(parser)
     parser.add_argument("--to", metavar="DIR", type=Path, help="copy the run to DIR/RUN")
     given, output = parser.parse_args(words), Output()
-    with Connections(output) as connections:
-        run = Runs(given, connections).named(given.run_id, on_its_host=True)
+    with Search.of(vars(given), output) as search:
+        run = search.named(given.run_id, in_its_place=True)
         status, copied = run.collect(given.to)
     folder = Path(status.folder)
     if not status.active:

@@ -2,10 +2,10 @@ import signal
 import subprocess
 import sys
 
+from fleet.api.search import Search
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
-from fleet.cli.run_arguments import Runs, add_run_arguments
-from fleet.places.ssh.connections import Connections
+from fleet.cli.run_arguments import add_run_arguments
 
 
 def main(parser: Parser, words: list[str]) -> int:
@@ -18,8 +18,8 @@ def main(parser: Parser, words: list[str]) -> int:
     if given.env is None and given.attempt is not None:
         parser.error("--attempt needs --env")
     terminal = sys.stdin.isatty() and sys.stdout.isatty()
-    with Connections(output) as connections:
-        run = Runs(given, connections).named(given.run_id, on_its_host=True)
+    with Search.of(vars(given), output) as search:
+        run = search.named(given.run_id, in_its_place=True)
         command = run.debugger(given.env, given.attempt, words[split + 1 :], terminal=terminal)
     if given.json:
         print_json({"command": command})

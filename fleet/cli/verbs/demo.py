@@ -3,6 +3,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from fleet.api.checking import arguments_of
 from fleet.cli.output import Output
 from fleet.cli.parser import Parser
 from fleet.cli.training import add_training_options, train
@@ -19,33 +20,30 @@ def main(parser: Parser, words: list[str]) -> int:
     output = Output()
     add_training_options(parser)
     parser.usage = "%(prog)s [OPTIONS]"
-    given = parse_training(parser, words, output, find_file=False)
-    release = find_release(given.settings.release or DEFAULT_RELEASE)
-    chosen = options.glance(given.for_trainer)
+    spec, given = parse_training(parser, words, output)
+    spec = replace(spec, settings=spec.settings or False)
+    settings = arguments_of(spec).settings
+    release = find_release(settings.release or DEFAULT_RELEASE)
+    chosen = options.glance(spec.arguments)
     run_id = "demo"
     if not {"resume", "force"} & set(chosen):
         run_id = _free_run_id(Path(chosen.get("results_dir", "results")))
     output.note("The player is a stand-in for a Unity build. The trainer is the real one.")
-    if given.env_args is None:
+    if spec.env_args is None:
         output.note("One player is set to crash, to show its replacement and its evidence.")
     with tempfile.TemporaryDirectory() as build:
         executable = write_sample(Path(build), release)
-        settings = replace(
-            given.settings,
-            config=str(Path(build, CONFIG)),
-            env=str(executable),
-            num_envs=4 if given.settings.num_envs is None else given.settings.num_envs,
-            graphics="none" if given.settings.graphics == "auto" else given.settings.graphics,
+        demo = replace(
+            spec,
+            config=Path(build, CONFIG),
+            env=executable,
+            num_envs=4 if settings.num_envs is None else spec.num_envs,
+            graphics="none" if settings.graphics == "auto" else settings.graphics,
+            seed=None if spec.seeds else 1,
+            run_id=run_id,
+            env_args=_ONE_CRASH if spec.env_args is None else spec.env_args,
         )
-        arguments = [
-            *([] if given.own.seeds else ["--seed=1"]),
-            f"--run-id={run_id}",
-            *given.for_trainer,
-        ]
-        env_args = _ONE_CRASH if given.env_args is None else given.env_args
-        return train(
-            replace(given, settings=settings, for_trainer=arguments, env_args=env_args), output
-        )
+        return train(demo, given, output)
 
 
 def _free_run_id(results: Path) -> str:

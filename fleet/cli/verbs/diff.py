@@ -7,10 +7,11 @@ from fleet.cli.output import Output, aligned, plain, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.settings_arguments import add_settings, read_settings
 from fleet.common.errors import HostError, InputError
+from fleet.places.ssh.capturing import capture_host
 from fleet.runs.entries import all_entries
 from fleet.settings.table import converted
 from fleet.settings.values import image_name
-from fleet.software.capturing import capture_here, capture_host, capture_image
+from fleet.software.capturing import capture_here, capture_image
 from fleet.software.differences import Difference, differences
 from fleet.software.snapshots import Snapshot, checked, read_snapshot
 

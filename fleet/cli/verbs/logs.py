@@ -2,11 +2,12 @@ import argparse
 import sys
 import time
 
+from fleet.api.search import Search
 from fleet.cli.output import Output, plain, print_json
 from fleet.cli.parser import Parser
-from fleet.cli.run_arguments import AnyRun, Runs, add_run_arguments
+from fleet.cli.run_arguments import add_run_arguments
 from fleet.common.errors import InputError
-from fleet.places.ssh.connections import Connections
+from fleet.places.interface import Run
 from fleet.runs.status import Status
 from fleet.runs.tail import Tail
 
@@ -24,8 +25,8 @@ def main(parser: Parser, words: list[str]) -> int:
         parser.error("--attempt and --output need --env")
     if given.json and given.follow:
         parser.error("--json cannot follow a log")
-    with Connections(output) as connections:
-        run = Runs(given, connections).named(given.run_id)
+    with Search.of(vars(given), output) as search:
+        run = search.named(given.run_id)
         status = run.status()
         while given.follow and _may_yet_start(given.env, status) and not run.attempts(given.env):
             time.sleep(_POLL_SECONDS)
@@ -40,9 +41,7 @@ def main(parser: Parser, words: list[str]) -> int:
     return 0
 
 
-def _print(
-    run: AnyRun, status: Status, tail: Tail, given: argparse.Namespace, output: Output
-) -> None:
+def _print(run: Run, status: Status, tail: Tail, given: argparse.Namespace, output: Output) -> None:
     while True:
         going_on = given.follow and run.status().active
         has_ended_inference = status.training and not going_on
@@ -66,7 +65,7 @@ def _may_yet_start(env: int | None, status: Status) -> bool:
     return env is not None and status.active and (not status.envs or 0 <= env < len(status.envs))
 
 
-def _log_name(run: AnyRun, given: argparse.Namespace) -> str:
+def _log_name(run: Run, given: argparse.Namespace) -> str:
     if given.env is None:
         return "fleet/trainer.log"
     attempts = run.attempts(given.env)

@@ -9,7 +9,8 @@ from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.settings_arguments import add_settings, read_settings
 from fleet.common.errors import ExitCode, InputError
-from fleet.places.ssh.connections import Connections, in_parallel
+from fleet.places.ssh.connections import in_parallel
+from fleet.places.ssh.place import SshPlace
 from fleet.places.ssh.provisioning import Outcome, Provisioner
 from fleet.settings.hosts import Host
 from fleet.settings.table import HOST_SETTINGS
@@ -26,14 +27,14 @@ def main(parser: Parser, words: list[str]) -> int:
     )
     add_settings(parser, HOST_SETTINGS)
     given, output = parser.parse_args(words), Output()
-    hosts = read_settings(given, given.hosts).hosts
-    if not hosts:
+    settings = read_settings(given, given.hosts)
+    if not settings.hosts:
         parser.error("name a host")
     variables = {
         "core_capture_pattern": {"on": "plain", "off": "restore"}.get(given.core_pattern, "keep")
     }
-    with Connections(output) as connections:
-        workers = [Provisioner(host, connections, variables) for host in hosts]
+    with SshPlace(settings, output) as place:
+        workers = place.provisioners(variables)
         for worker in workers:
             worker.gain_root(_sudo_password)
         plans = dict(zip(workers, in_parallel(Provisioner.plan, workers), strict=True))

@@ -3,8 +3,8 @@ from dataclasses import asdict
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.settings_arguments import add_settings, read_settings
-from fleet.places.local.pruning import Pruned, prune
-from fleet.places.ssh.connections import Connections
+from fleet.places.local.pruning import prune
+from fleet.places.ssh.place import SshPlace
 from fleet.settings.table import HOST_SETTINGS, converted
 from fleet.settings.values import whole_number
 
@@ -17,9 +17,8 @@ def main(parser: Parser, words: list[str]) -> int:
     given, output = parser.parse_args(words), Output()
     days = 0 if given.all else converted(whole_number(0), given.days, "--days")
     if given.host:
-        with Connections(output) as connections:
-            host = read_settings(given, [given.host]).hosts[0]
-            pruned = Pruned(**connections.to(host).call("runs.prune", days=days))
+        with SshPlace(read_settings(given, [given.host]), output) as place:
+            pruned = place.prune(days)
     else:
         pruned = prune(days, output)
     for run_id in pruned.runs:

@@ -5,6 +5,7 @@ from fleet.cli.parser import Parser
 from fleet.common.errors import ExitCode, InputError
 from fleet.releases.catalogue import Release, catalogue, find_release
 from fleet.releases.locks import Lock, all_locks, find_lock, trainers, variants
+from fleet.runtimes.registry import RUNTIMES
 from fleet.sample.verifying import verify
 
 _HEADINGS = ["RELEASE", "DATE", "UNITY PACKAGE", "PYTHON PACKAGE", "API", "UNITY FROM", "LOCKS"]
@@ -15,7 +16,7 @@ def main(parser: Parser, words: list[str]) -> int:
         "--verify", nargs="*", metavar="R", help="train the sample on these, or all"
     )
     parser.add_argument("--variant", default="cpu", help="which to verify: its name, or all (cpu)")
-    parser.add_argument("--runtime", default="auto", choices=["auto", "docker", "process"])
+    parser.add_argument("--runtime", default="auto", choices=["auto", *RUNTIMES])
     given = parser.parse_args(words)
     if given.verify is not None:
         return _verify(_locks(given.verify, given.variant), given.runtime, as_json=given.json)

@@ -1,10 +1,10 @@
 import webbrowser
 from pathlib import Path
 
+from fleet.api.search import Search
 from fleet.cli.output import Output, plain, print_json
 from fleet.cli.parser import Parser
-from fleet.cli.run_arguments import Runs, add_run_arguments
-from fleet.places.ssh.connections import Connections
+from fleet.cli.run_arguments import add_run_arguments
 from fleet.report.page import write_report
 
 
@@ -13,8 +13,8 @@ def main(parser: Parser, words: list[str]) -> int:
     parser.add_argument("--out", metavar="FILE", type=Path, help="in place of fleet/report.html")
     parser.add_argument("--open", action="store_true", help="show it in the browser")
     given, output = parser.parse_args(words), Output()
-    with Connections(output) as connections:
-        status, _ = Runs(given, connections).named(given.run_id).collect()
+    with Search.of(vars(given), output) as search:
+        status, _ = search.named(given.run_id).collect()
     path = write_report(status.of_training, given.out).absolute()
     if given.json:
         print_json({"path": str(path)})

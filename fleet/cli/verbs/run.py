@@ -11,7 +11,7 @@ def main(parser: Parser, words: list[str]) -> int:
     parser.usage = "%(prog)s --env BUILD [OPTIONS] [--env-args ...] -- COMMAND"
     add_training_options(parser)
     split = words.index("--") if "--" in words else len(words)
-    given = parse_training(parser, words[:split], output)
+    spec, given = parse_training(parser, words[:split], output)
     if not any(command := words[split + 1 :]):
         parser.error("end the line with your trainer, as in `-- python train.py`")
-    return train(replace(given, command=command), output)
+    return train(replace(spec, command=command), given, output)

@@ -1,5 +1,4 @@
-from dataclasses import replace
-
+from fleet.api.search import Search
 from fleet.cli.describing import (
     cause_lines,
     heading,
@@ -10,26 +9,20 @@ from fleet.cli.describing import (
 )
 from fleet.cli.output import Output, aligned, plain, print_json
 from fleet.cli.parser import Parser
-from fleet.cli.run_arguments import AnyRun, Runs, add_run_arguments
+from fleet.cli.run_arguments import add_run_arguments
 from fleet.common.errors import FleetError
-from fleet.places.ssh.codec import decode
-from fleet.places.ssh.connections import Connections
+from fleet.places.interface import Run
 from fleet.runs.status import Status
 
 
 def main(parser: Parser, words: list[str]) -> int:
     add_run_arguments(parser, nargs="?")
     given, output = parser.parse_args(words), Output()
-    with Connections(output) as connections:
-        runs = Runs(given, connections)
+    with Search.of(vars(given), output) as search:
         if given.run_id is not None:
-            _show_one(runs.named(given.run_id).status().live_or_training, given.json)
+            _show_one(search.named(given.run_id).status().live_or_training, given.json)
             return 0
-        if runs.host:
-            there = decode(list[Status], connections.to(runs.host).call("runs.every_status"))
-            statuses = [replace(status, host=runs.host.name) for status in there]
-        else:
-            statuses = [_status_or_unknown(run, output) for run in runs.listed()]
+        statuses = [_status_or_unknown(run, output) for run in search.listed()]
     statuses = [status.live_or_training for status in statuses]
     if given.json:
         print_json([status.as_json() for status in statuses])
@@ -49,7 +42,7 @@ def _show_one(status: Status, as_json: bool) -> None:
         print(plain("\n".join([heading(status), *lines])))
 
 
-def _status_or_unknown(run: AnyRun, output: Output) -> Status:
+def _status_or_unknown(run: Run, output: Output) -> Status:
     """One run that cannot be asked must not hide the rest."""
     try:
         return run.status()

@@ -1,18 +1,18 @@
+from fleet.api.search import Search
 from fleet.cli.describing import stopping_words
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
-from fleet.cli.run_arguments import Runs, add_run_arguments
+from fleet.cli.run_arguments import add_run_arguments
 from fleet.cli.watching import report_end
 from fleet.common.errors import ExitCode
-from fleet.places.ssh.connections import Connections
 
 
 def main(parser: Parser, words: list[str]) -> int:
     add_run_arguments(parser)
     parser.add_argument("--kill", action="store_true", help="end it at once, without saving")
     given, output = parser.parse_args(words), Output()
-    with Connections(output) as connections:
-        run = Runs(given, connections).named(given.run_id)
+    with Search.of(vars(given), output) as search:
+        run = search.named(given.run_id)
         status = run.status()
         if was_active := status.active:
             with output.step("Killing it" if given.kill else stopping_words(status)):

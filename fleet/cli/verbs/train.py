@@ -7,4 +7,4 @@ from fleet.cli.training_arguments import parse_training
 def main(parser: Parser, words: list[str]) -> int:
     output = Output()
     add_training_options(parser)
-    return train(parse_training(parser, words, output), output)
+    return train(*parse_training(parser, words, output), output)

@@ -8,7 +8,7 @@ from typing import Any
 
 import urllib3
 
-from fleet.common.errors import HostError, InputError
+from fleet.common.errors import HostError, InputError, Unreachable
 from fleet.settings.table import Settings
 
 Manifest = dict[str, Any]
@@ -31,7 +31,7 @@ _FIXES = {
 }
 
 
-class KubeconfigError(InputError):
+class KubeconfigError(InputError, Unreachable):
     pass
 
 

@@ -5,13 +5,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cached_property
+from pathlib import Path
 
 from fleet.agent.run_folder import RECORD_NAME
 from fleet.common.errors import FleetError, HostError
+from fleet.common.progress import Reporter
+from fleet.common.versions import version_key
+from fleet.places.interface import Place, Run
 from fleet.places.kubernetes.api import Address, Namespace
 from fleet.places.kubernetes.images import build_and_push, local_docker
 from fleet.places.kubernetes.manifests import Manifests
-from fleet.places.kubernetes.names import LAUNCH, ROLE, STARTING
+from fleet.places.kubernetes.names import LAUNCH, MANAGED, ROLE, RUN_ID, STARTING
 from fleet.places.kubernetes.objects import CLAIM
 from fleet.places.kubernetes.obstacles import failure_of, is_running
 from fleet.places.kubernetes.planning import cluster_plan
@@ -20,28 +24,28 @@ from fleet.places.kubernetes.volume import SessionLost
 from fleet.places.local.launch import check_not_running
 from fleet.places.remote import pieces
 from fleet.places.remote.conflicts import check_far_run, is_newer_here, results_so_far
-from fleet.places.ssh.connections import Connections
 from fleet.plan.plan import HostFacts, Plan
 from fleet.request.request import Request
 from fleet.runs.entries import RunEntry, entry_of
+from fleet.runs.names import checked_run_id
 from fleet.runs.status import Status
 from fleet.runtimes.interface import Prepared
 from fleet.settings.table import Settings
-from fleet.settings.values import version_key
 
 # For sidecars, and for replacing a pod only once it has ended.
 _OLDEST = (1, 29)
 _TRY_AGAIN = "Check the limits that you gave, and that pods may write to the volume."
 
 
-class Cluster:
-    _prepared: Prepared
+class KubernetesPlace(Place):
+    is_scheduled = True
 
-    def __init__(self, settings: Settings, connections: Connections) -> None:
-        self._address = Address.of(settings)
-        self._connections = connections
-        self._reporter = connections.reporter
-        self._runs: dict[str, KubernetesRun] = {}
+    def __init__(self, address: Address, settings: Settings, reporter: Reporter) -> None:
+        self.name = "Kubernetes"
+        self._address = address
+        self._results = settings.results
+        self._reporter = reporter
+        self._runs: dict[Path, KubernetesRun] = {}
 
     @cached_property
     def _version(self) -> str:
@@ -65,22 +69,22 @@ class Cluster:
         )
 
     def facts(self, request: Request) -> list[HostFacts]:
-        return [self.plans(request)[0].host]
+        return [self.plan(request)[0].host]
 
-    def plans(self, request: Request) -> list[Plan]:
+    def plan(self, request: Request) -> list[Plan]:
         plan = cluster_plan(request)
         local_docker(self._reporter)
         return [replace(plan, host=replace(plan.host, system=f"Kubernetes {self._version}"))]
 
     def prepare(self, plans: Sequence[Plan]) -> list[Prepared | None]:
-        self._prepared = build_and_push(plans[0], local_docker(self._reporter), self._reporter)
-        return [self._prepared]
+        return [build_and_push(plans[0], local_docker(self._reporter), self._reporter)]
 
-    def launch(self, plans: Sequence[Plan]) -> KubernetesRun:
+    def launch(self, plans: Sequence[Plan], prepared: Sequence[Prepared | None]) -> Run:
+        assert prepared[0]
         plan, launch = plans[0], secrets.token_hex(4)
         run, request = self._run(plan.request), plan.request
         self.check(request)
-        objects, manifests = run.objects, Manifests(plan, self._prepared.images, launch)
+        objects, manifests = run.objects, Manifests(plan, prepared[0].images, launch)
         there, claim = self._there(request), manifests.volume()
         is_sent = is_newer_here(request, there, objects.space.name)
         if there:
@@ -107,10 +111,21 @@ class Cluster:
             raise
         return run
 
+    def open(self, run_id: str, folder: Path) -> KubernetesRun:
+        run = KubernetesRun(run_id, self._address, folder, self._reporter)
+        return self._runs.setdefault(folder, run)
+
+    def runs(self) -> list[Run]:
+        claims = Namespace(self._address).find(CLAIM, MANAGED)
+        run_ids = [checked_run_id(it["metadata"]["annotations"][RUN_ID]) for it in claims]
+        return [self.open(it, (self._results / it).resolve()) for it in run_ids]
+
+    def close(self) -> None:
+        for run in self._runs.values():
+            run.close()
+
     def _run(self, request: Request) -> KubernetesRun:
-        run_id = request.choices.run_id
-        run = KubernetesRun(run_id, self._address, request.folder, self._connections)
-        return self._runs.setdefault(run_id, run)
+        return self.open(request.choices.run_id, request.folder)
 
     def _there(self, request: Request) -> Status | None:
         """Only a run that may be gone on with is worth a pod to read it."""

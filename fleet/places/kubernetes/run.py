@@ -1,25 +1,26 @@
-"""A run on Kubernetes. It answers as a local run does."""
+"""A run on Kubernetes."""
 
 import time
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, closing, suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from fleet.agent.job import ACTIVE_STATES, SAVE_SECONDS
+from fleet.agent.job import ACTIVE_STATES
 from fleet.agent.run_folder import RunFolder
-from fleet.common.errors import FleetError, InputError
+from fleet.common.errors import InputError
 from fleet.common.ownership import give_to_user
+from fleet.common.progress import Reporter
+from fleet.places.interface import Run
 from fleet.places.kubernetes.api import Address, Namespace
 from fleet.places.kubernetes.names import name_of
 from fleet.places.kubernetes.objects import Objects
 from fleet.places.kubernetes.volume import SessionLost, Volume, across_lost_sessions
 from fleet.places.local.clearing import ABANDONED, conclude
-from fleet.places.local.run import Run
+from fleet.places.local.run import LocalRun
 from fleet.places.remote.fetching import collect_run
-from fleet.places.ssh.connections import Connections
 from fleet.runs.entries import RunEntry, entry_of
 from fleet.runs.status import Status
 from fleet.runs.tail import MOST_AT_ONCE
@@ -27,34 +28,26 @@ from fleet.runs.tail import MOST_AT_ONCE
 _PODS_SECONDS = 5
 
 
-class KubernetesRun:
-    def __init__(
-        self, run_id: str, address: Address, folder: Path, connections: Connections
-    ) -> None:
-        """`folder` is where its results belong on this machine."""
+class KubernetesRun(Run):
+    def __init__(self, run_id: str, address: Address, folder: Path, reporter: Reporter) -> None:
         self.run_id = run_id
         self.folder = folder
         self._address = address
-        self._connections = connections
+        self._reporter = reporter
         self._last: Status | None = None
         self._pending: list[str] = []
         self._pods_due = 0.0
 
-    @classmethod
-    def of(cls, entry: RunEntry, connections: Connections) -> "KubernetesRun":
-        return cls(entry.run_id, Address(**entry.cluster), Path(entry.folder), connections)
-
     @cached_property
     def objects(self) -> Objects:
-        return Objects(Namespace(self._address), self.run_id, self._connections.reporter)
+        return Objects(Namespace(self._address), self.run_id, self._reporter)
 
     @cached_property
     def volume(self) -> Volume:
-        return self._connections.closing.enter_context(closing(Volume(self.objects)))
+        return Volume(self.objects)
 
     @property
     def entry(self) -> RunEntry | None:
-        """None unless it was started from here."""
         entry = entry_of(self.folder)
         if not entry or not entry.cluster:
             return None
@@ -96,16 +89,6 @@ class KubernetesRun:
             with suppress(SessionLost):
                 self.volume.ask("interrupt")
 
-    def stop(self) -> Status:
-        deadline = time.monotonic() + SAVE_SECONDS + 120
-        while (status := self.status()).active:
-            if time.monotonic() > deadline:
-                raise FleetError("The run does not stop.", "End it with `fleet stop --kill`.")
-            if status.state == "running":
-                self.ask_to_stop()
-            time.sleep(0.5)
-        return status
-
     def kill(self) -> Status:
         self._end("It was killed on request, without saving.")
         return self.status()
@@ -121,9 +104,6 @@ class KubernetesRun:
         if entry:
             replace(entry, cleared=True).save()
         return Status.read(target), copied
-
-    def collect_if_ours(self, status: Status) -> Status:
-        return self.collect()[0] if self.entry else status
 
     def remove(self, *, force: bool) -> str:
         entry = self.entry
@@ -141,7 +121,12 @@ class KubernetesRun:
             entry.delete()
         return "Its volume is deleted; what was collected stays."
 
+    def close(self) -> None:
+        if "volume" in vars(self):
+            self.volume.close()
+
     def forget(self) -> None:
+        """Asks nothing of the cluster, which may be gone."""
         if entry := entry_of(self.folder):
             entry.delete()
 
@@ -154,8 +139,8 @@ class KubernetesRun:
     ) -> list[str]:
         return self._collected().debugger(env, attempt, for_gdb, terminal=terminal)
 
-    def _collected(self) -> Run:
-        return Run(Path(self.collect()[0].folder), self._connections.reporter)
+    def _collected(self) -> LocalRun:
+        return LocalRun(Path(self.collect()[0].folder), self._reporter)
 
     def _look(self) -> Status:
         if not self.volume.reach():

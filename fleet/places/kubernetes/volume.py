@@ -1,7 +1,8 @@
 """Reaches a run's volume: in the trainer's pod while there is one, and else in a pod of its own."""
 
-import json
+import io
 import secrets
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,6 +10,7 @@ from typing import Any, TypeVar
 
 import websocket
 
+from fleet.agent import commands, rpc
 from fleet.common.errors import FleetError, HostError
 from fleet.places.kubernetes import names, parts
 from fleet.places.kubernetes.api import Manifest, Namespace
@@ -17,11 +19,9 @@ from fleet.places.kubernetes.obstacles import is_running
 
 # A pod that has just ended is listed as running for some seconds more.
 _MOST_TRIES = 20
-_READER = ["python", "-m", "fleet.agent.reader"]
 _STDIN, _STDOUT = b"\0", b"\1"
 _ANSWER_SECONDS = 600
 _PLACING_SECONDS = 90
-_LONGEST_ANSWER = 256 << 20
 _Answer = TypeVar("_Answer")
 
 
@@ -39,32 +39,50 @@ def across_lost_sessions(ask: Callable[[], _Answer]) -> _Answer:
     return ask()
 
 
+class _Output(io.RawIOBase):
+    """What a command in a pod prints, from its websocket."""
+
+    def __init__(self, socket: Any) -> None:
+        self._socket = socket
+        self._unread = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not self._unread:
+            kind, frame = self._socket.recv_data()
+            if kind == websocket.ABNF.OPCODE_CLOSE:
+                return 0
+            if frame[:1] == _STDOUT:
+                self._unread = memoryview(frame)[1:]
+        count = min(len(buffer), len(self._unread))
+        buffer[:count], self._unread = self._unread[:count], self._unread[count:]
+        return count
+
+
 class Session:
     """One reader, in one pod."""
 
     def __init__(self, space: Namespace, pod: Manifest) -> None:
-        self.container: str = pod["spec"]["containers"][0]["name"]
-        self._received = bytearray()
+        container, command = pod["spec"]["containers"][0]["name"], commands.reader(parts.RUN_FOLDER)
         try:
-            command = [*_READER, parts.RUN_FOLDER]
-            self._socket = space.execute(pod["metadata"]["name"], self.container, command)
+            self._socket = space.execute(pod["metadata"]["name"], container, command)
         except (OSError, websocket.WebSocketException) as error:
             raise SessionLost(str(error).partition(" -+-+- ")[0]) from None
         self._socket.settimeout(_ANSWER_SECONDS)
+        self._answers = io.BufferedReader(_Output(self._socket))
 
     def exchange(self, name: str, payload: bytes, arguments: dict[str, Any]) -> tuple[Any, bytes]:
-        call = json.dumps({"name": name, "arguments": arguments, "size": len(payload)}).encode()
         try:
-            self._socket.send_binary(_STDIN + call + b"\n" + payload)
-            while b"\n" not in self._received:
-                self._receive()
-            head, _, self._received = self._received.partition(b"\n")
-            answer = json.loads(head)
-            while len(self._received) < answer["size"]:
-                self._receive()
-        except (OSError, ValueError, websocket.WebSocketException) as error:
+            call = rpc.pack({"name": name, "arguments": arguments}, payload)
+            self._socket.send_binary(_STDIN + call)
+            received = rpc.read_message(self._answers)
+        except (OSError, websocket.WebSocketException) as error:
             raise SessionLost(error) from None
-        content, self._received = bytes(self._received), bytearray()
+        if received is None:
+            raise SessionLost("")
+        answer, content = received
         if "error" in answer:
             raise HostError(
                 f"The run's volume refused: {answer['error']}.", "Check its free space."
@@ -75,43 +93,41 @@ class Session:
         with suppress(OSError, websocket.WebSocketException):
             self._socket.close(timeout=0.2)
 
-    def _receive(self) -> None:
-        kind, frame = self._socket.recv_data()
-        if kind == websocket.ABNF.OPCODE_CLOSE or len(self._received) > _LONGEST_ANSWER:
-            raise SessionLost("")
-        if frame[:1] == _STDOUT:
-            self._received += frame[1:]
-
 
 class Volume:
     def __init__(self, objects: Objects) -> None:
         self.reporter = objects.reporter
         self._objects = objects
         self._session: Session | None = None
+        self._using = threading.RLock()
         self._reader_job: str | None = None
         # The launch of the trainer whose pod is being asked, if one is.
         self.live_launch: str | None = None
 
     def reach(self) -> bool:
-        """False while the trainer's pod is yet to start: a reader could keep the volume from it."""
-        if self._session:
-            return True
-        job = self._objects.live_trainer()
-        self.live_launch = job["metadata"]["annotations"][names.LAUNCH] if job else None
-        pod = (
-            next(filter(is_running, self._objects.pods("trainer")), None) if job else self._reader()
-        )
-        self._session = Session(self._objects.space, pod) if pod else None
-        return bool(pod)
+        """Opens a session. False while the trainer's pod is yet to start.
+
+        No reader's pod is made meanwhile, since it could keep the volume from the trainer's.
+        """
+        with self._using:
+            if not self._session:
+                job = self._objects.live_trainer()
+                self.live_launch = job["metadata"]["annotations"][names.LAUNCH] if job else None
+                trainers = self._objects.pods("trainer") if job else []
+                pod = next(filter(is_running, trainers), None) if job else self._reader()
+                self._session = Session(self._objects.space, pod) if pod else None
+            return bool(self._session)
 
     def ask(self, name: str, payload: bytes = b"", /, **arguments: Any) -> tuple[Any, bytes]:
         """Only after `reach`."""
-        assert self._session
-        try:
-            return self._session.exchange(name, payload, arguments)
-        except BaseException:  # An answer that was cut short would be taken for the next one.
-            self._drop_session()
-            raise
+        with self._using:
+            if not self._session:  # Another thread has closed it.
+                raise SessionLost("")
+            try:
+                return self._session.exchange(name, payload, arguments)
+            except BaseException:  # An answer that was cut short would be taken for the next one.
+                self._drop_session()
+                raise
 
     def exchange(self, name: str, /, **arguments: Any) -> tuple[Any, bytes]:
         """Takes the calls that a host does, and follows the run from pod to pod."""
@@ -134,9 +150,10 @@ class Volume:
                 self._objects.space.delete("Job", name)
 
     def _drop_session(self) -> None:
-        if self._session:
-            self._session.close()
-        self._session = None
+        with self._using:
+            if self._session:
+                self._session.close()
+            self._session = None
 
     def _reader(self) -> Manifest:
         self.close()
@@ -150,7 +167,7 @@ class Volume:
         job = parts.job(
             run_id,
             "reader",
-            [parts.container("reader", notes[names.IMAGE], _READER, mounts)],
+            [parts.container("reader", notes[names.IMAGE], commands.reader(), mounts)],
             {"results": parts.results_volume(run_id)},
             notes[names.PULL_SECRET],
         )

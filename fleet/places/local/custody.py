@@ -7,6 +7,7 @@ from fleet.agent.job import ACTIVE_STATES
 from fleet.agent.run_folder import RunFolder, read_json, write_json
 from fleet.runs.entries import RunEntry
 from fleet.runtimes.interface import Runtime
+from fleet.runtimes.registry import RUNTIMES
 
 # A live supervisor writes its progress twice a second.
 _STALE_SECONDS = 180
@@ -47,7 +48,7 @@ def entry_from_folder(folder: Path) -> RunEntry | None:
     """What the lost entry of a live run on this machine must have said."""
     live = RunFolder(folder).latest().read_record()
     runtime = live.get("plan", {}).get("runtime")
-    if live.get("state") not in ACTIVE_STATES or runtime not in ("docker", "process"):
+    if live.get("state") not in ACTIVE_STATES or runtime not in RUNTIMES:
         return None
     uses = [image["name"] for image in live["images"].values()]
     return RunEntry(live["run_id"], str(folder), live["launch"], runtime, uses)

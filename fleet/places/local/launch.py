@@ -15,7 +15,7 @@ from fleet.common.ownership import give_to_user, make_folder
 from fleet.common.progress import Reporter
 from fleet.places.local.clearing import clear
 from fleet.places.local.custody import note_machine
-from fleet.places.local.run import Run
+from fleet.places.local.run import LocalRun
 from fleet.plan.plan import Plan
 from fleet.plan.webhook import notice_files
 from fleet.request.request import Request
@@ -40,7 +40,7 @@ def check_not_running(request: Request, reporter: Reporter) -> None:
             f"The run {entry.run_id} is on {entry.elsewhere}, and has not been collected.",
             "Collect it first, with `fleet stop` or `fleet collect`; or choose another --run-id.",
         )
-    if Run(request.folder, reporter).status().active:
+    if LocalRun(request.folder, reporter).status().active:
         raise already_running(request)
 
 
@@ -52,7 +52,7 @@ def launch(plan: Plan, runtime: Runtime, prepared: Prepared, reporter: Reporter)
     with locked(str(folder), reporter):
         earlier = entry_of(folder)
         # One of another machine's is never cleared from here. It was found silent just now.
-        if earlier and not earlier.cleared and not Run(folder, reporter).is_of_another_machine:
+        if earlier and not earlier.cleared and not LocalRun(folder, reporter).is_of_another_machine:
             raise already_running(request)
         check_contents(request)
         entry = RunEntry(
@@ -124,6 +124,8 @@ def _await_supervisor(runtime: Runtime, entry: RunEntry, folder: RunFolder) -> N
         alive = runtime.is_alive(entry)
         if folder.latest().read_record().get("launch") == entry.launch:
             return
+        if time.monotonic() > deadline and runtime.pending(entry):
+            deadline = time.monotonic() + _SUPERVISOR_SECONDS
         if not alive or time.monotonic() > deadline:
             raise HostError(
                 f"The run's supervisor did not start. {runtime.last_words(entry)}",

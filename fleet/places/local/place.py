@@ -3,27 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
 from fleet.common.progress import Reporter
+from fleet.places.interface import Place, Run
 from fleet.places.local.launch import check_run_folder, launch
-from fleet.places.local.run import Run
+from fleet.places.local.run import LocalRun
 from fleet.plan.plan import HostFacts, Plan, make_plan
 from fleet.request.request import Request
+from fleet.runs.lookup import all_folders
 from fleet.runtimes.interface import Prepared, Runtime
 from fleet.runtimes.machine import free_disk
 from fleet.runtimes.registry import choose_runtime
+from fleet.settings.table import Settings
 
 
-class LocalPlace:
-    _prepared: Prepared
-
-    def __init__(self, runtime: str, reporter: Reporter) -> None:
-        self._wanted_runtime = runtime
+class LocalPlace(Place):
+    def __init__(self, settings: Settings, reporter: Reporter) -> None:
+        self.name = None
+        self._settings = settings
         self._reporter = reporter
 
     @cached_property
     def _runtime(self) -> Runtime:
-        return choose_runtime(self._wanted_runtime, self._reporter)
+        return choose_runtime(self._settings.runtime, self._reporter)
 
     def check(self, request: Request) -> None:
         check_run_folder(request, self._reporter)
@@ -31,13 +34,23 @@ class LocalPlace:
     def facts(self, request: Request) -> list[HostFacts]:
         return [replace(self._runtime.facts(), free_for_results=free_disk(request.folder))]
 
-    def plans(self, request: Request) -> list[Plan]:
+    def plan(self, request: Request) -> list[Plan]:
         return [make_plan(request, self.facts(request)[0])]
 
     def prepare(self, plans: Sequence[Plan]) -> list[Prepared | None]:
-        self._prepared = self._runtime.prepare(plans[0])
-        return [self._prepared]
+        return [self._runtime.prepare(plans[0])]
 
-    def launch(self, plans: Sequence[Plan]) -> Run:
-        launch(plans[0], self._runtime, self._prepared, self._reporter)
-        return Run(plans[0].request.folder, self._reporter)
+    def launch(self, plans: Sequence[Plan], prepared: Sequence[Prepared | None]) -> Run:
+        assert prepared[0]
+        entry = launch(plans[0], self._runtime, prepared[0], self._reporter)
+        return self.open(entry.run_id, Path(entry.folder))
+
+    def open(self, run_id: str, folder: Path) -> Run:
+        return LocalRun(folder, self._reporter, run_id)
+
+    def runs(self) -> list[Run]:
+        folders = all_folders(self._settings.results, only_there=False)
+        return [LocalRun(folder, self._reporter) for folder in folders]
+
+    def close(self) -> None:
+        """There is no connection to close."""

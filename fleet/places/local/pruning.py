@@ -9,7 +9,7 @@ from fleet.agent.scratch import remove_tree
 from fleet.common.errors import FleetError
 from fleet.common.locations import cache_dir
 from fleet.common.progress import Reporter
-from fleet.places.local.run import Run
+from fleet.places.local.run import LocalRun
 from fleet.runs.entries import all_entries
 from fleet.runtimes.registry import RUNTIMES, runtime_named
 
@@ -28,7 +28,7 @@ def prune(unused_days: float, reporter: Reporter) -> Pruned:
             continue
         # A run counts as live if it is another machine's, or its runtime cannot be asked.
         with suppress(FleetError):
-            run = Run(Path(entry.folder), reporter)
+            run = LocalRun(Path(entry.folder), reporter)
             if not (run.is_of_another_machine or run.status().active):
                 if not entry.cleared:
                     pruned.runs.append(entry.run_id)

@@ -1,16 +1,16 @@
 """A run that has been started: asks after it, stops it, and clears up behind it."""
 
-import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 
-from fleet.agent.job import RESUME, SAVE_SECONDS
+from fleet.agent.job import RESUME
 from fleet.agent.run_folder import RunFolder
-from fleet.common.errors import FleetError, InputError
+from fleet.common.errors import InputError
 from fleet.common.file_lock import locked
 from fleet.common.progress import Reporter
+from fleet.places.interface import Run
 from fleet.places.local import custody
 from fleet.places.local.clearing import clear, status_after_end
 from fleet.places.local.debugging import debugger_command
@@ -22,8 +22,9 @@ from fleet.runtimes.interface import Runtime
 from fleet.runtimes.registry import runtime_named
 
 
-class Run:
-    def __init__(self, folder: Path, reporter: Reporter) -> None:
+class LocalRun(Run):
+    def __init__(self, folder: Path, reporter: Reporter, run_id: str = "") -> None:
+        self.run_id = run_id or folder.name
         self.folder = folder
         self._reporter = reporter
         self._runtimes: dict[str, Runtime] = {}
@@ -36,8 +37,12 @@ class Run:
         lost = custody.entry_from_folder(self.folder)
         return lost if lost and lost.workspace.is_dir() else None
 
+    def found(self) -> Status | None:
+        status = self.status()
+        return status if status.active or self.folder.exists() or self.entry else None
+
     def status(self) -> Status:
-        """Also clears away what a run that has ended leaves in its runtime."""
+        """Where there is no run, its state is `unknown`."""
         entry = self.entry
         if entry and not entry.cleared and not entry.elsewhere:
             if self._is_alive(entry) or self._revive_or_clear():
@@ -62,15 +67,6 @@ class Run:
             entry = self._own_entry()
             self._runtime_of(entry).interrupt(entry)
 
-    def stop(self) -> Status:
-        self.ask_to_stop()
-        deadline = time.monotonic() + SAVE_SECONDS + 120
-        while (status := self.status()).active:
-            if time.monotonic() > deadline:
-                raise FleetError("The run does not stop.", "End it with `fleet stop --kill`.")
-            time.sleep(0.2)
-        return status
-
     def kill(self) -> Status:
         with locked(str(self.folder), self._reporter):
             entry, cause = self._own_entry(), "It was killed on request, without saving."
@@ -78,7 +74,6 @@ class Run:
         return self.status()
 
     def read(self, name: str, offset: int) -> bytes:
-        """Up to 1 MiB of one of the run's files; nothing if it does not exist yet."""
         try:
             with (self.folder / name).open("rb") as file:
                 file.seek(offset)
@@ -94,7 +89,6 @@ class Run:
         return RunFolder(self.folder).live_or_training().attempts(env)
 
     def collect(self, results: Path | None = None) -> tuple[Status, int]:
-        """Returns the status of the copy, and how many files were new or changed."""
         status = self.status()
         if not RunFolder(self.folder).record.is_file():
             raise InputError(
@@ -108,7 +102,6 @@ class Run:
         return status
 
     def remove(self, *, force: bool) -> str:
-        """Returns what became of the results."""
         if self.status().active:
             self.stop()
         if self.is_of_another_machine and not force:
@@ -116,12 +109,10 @@ class Run:
                 f"{self.folder.name} was started on another machine, which shares this folder.",
                 "Remove it there. If that machine is gone, add --force.",
             )
-        if entry := self.entry:
-            entry.delete()
+        self.forget()
         return "Its results stay." if self.folder.exists() else ""
 
     def tensorboard(self, levels_up: int = 0) -> AbstractContextManager[int]:
-        """Serves the run, or a folder above it, on a port of this machine's loopback."""
         facts = Status.read(self.folder).record
         runtime = runtime_named(facts["plan"]["runtime"], self._reporter)
         folder = [self.folder, *self.folder.parents][levels_up]
@@ -130,13 +121,11 @@ class Run:
     def debugger(
         self, env: int | None, attempt: int | None, for_gdb: Sequence[str], *, terminal: bool
     ) -> list[str]:
-        """The command that opens a core of this run in gdb."""
         return debugger_command(self.folder, env, attempt, for_gdb, terminal, self._reporter)
 
     def _runtime_of(self, entry: RunEntry) -> Runtime:
-        if entry.runtime not in self._runtimes:
-            self._runtimes[entry.runtime] = runtime_named(entry.runtime, self._reporter)
-        return self._runtimes[entry.runtime]
+        runtime = self._runtimes.get(entry.runtime) or runtime_named(entry.runtime, self._reporter)
+        return self._runtimes.setdefault(entry.runtime, runtime)
 
     def _own_entry(self) -> RunEntry:
         """Raises unless this machine may act on the run."""
@@ -164,7 +153,7 @@ class Run:
         is_alive = self._runtime_of(entry).is_alive(entry)
         if not (is_alive and entry.starting_mark.exists()):
             return is_alive
-        # A command that is still starting the run holds the turn.
+        # A command that is still starting the run holds this lock.
         with locked(str(self.folder), self._reporter):
             status = Status.read(self.folder)
             if status.record.get("launch") == entry.launch and status.behaviors:
@@ -183,12 +172,13 @@ class Run:
         """A run is active from its supervisor's start to its exit, whatever run.json says."""
         status = Status.read(self.folder)
         if status.record.get("launch") != entry.launch:
-            return Status(status.folder, {"run_id": entry.run_id, "state": "running"})
+            record = {"run_id": entry.run_id, "state": "running"}
+            return Status(status.folder, record, pending=self._runtime_of(entry).pending(entry))
         return status if status.active else status.with_record(state="stopping")
 
     def _revive_or_clear(self) -> bool:
         """Returns whether the run is alive after all."""
-        # A run that is just being started is not alive yet. Its starter holds the turn.
+        # A run that is being started is not alive yet, but its command holds this lock.
         with locked(str(self.folder), self._reporter):
             entry = self.entry
             if not entry or entry.cleared:

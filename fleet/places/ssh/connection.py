@@ -1,7 +1,7 @@
 """One SSH session to a host, over which the laptop calls Fleet's service there."""
 
-import json
 import queue
+import re
 import subprocess
 import tempfile
 import threading
@@ -9,6 +9,7 @@ from contextlib import ExitStack, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
+from fleet.agent import rpc
 from fleet.common.errors import FleetError, HostError, InputError
 from fleet.common.filesets import File
 from fleet.common.progress import Reporter
@@ -17,12 +18,11 @@ from fleet.places.ssh.openssh import Ssh, end_ssh, start_ssh
 from fleet.settings.hosts import Host
 
 DEFAULT_DIR = "~/.mlagents-fleet"
-# Reads the greeter from the connection. Quoted so that every common login shell agrees.
+# Reads the server's source from the connection. Quoted so that every common login shell agrees.
 _START = "python3 -I -c 'import sys;s=sys.stdin.buffer;exec(s.read(int(s.readline())))'"
 _LOGIN_SECONDS = 45
 _LOGIN_SECONDS_WITH_QUESTIONS = 300
 _SILENCE_SECONDS = 24 * server.BEAT_SECONDS
-_LARGEST_MESSAGE = 256 << 20
 _COMMAND_NOT_FOUND = 127
 _ERRORS: dict[int, type[FleetError]] = {2: InputError, 3: HostError}
 # One login at a time, so that two hosts do not ask for passphrases at once.
@@ -43,6 +43,8 @@ class Connection:
         self.ssh = Ssh.to(host)
         self.reporter = reporter
         self.bytes_sent = 0
+        self.is_broken = False
+        self._calling = threading.Lock()
         self._messages: queue.Queue[tuple[dict[str, Any], bytes] | None] = queue.Queue()
         self._kits: set[str] = set()
         self._resources = ExitStack()
@@ -68,9 +70,18 @@ class Connection:
 
     def exchange(self, name: str, /, payload: bytes = b"", **arguments: Any) -> tuple[Any, bytes]:
         """Returns the result, and the bytes that came with it."""
-        request = {"call": name, "arguments": arguments, "size": len(payload)}
-        self._write(json.dumps(request, separators=(",", ":")).encode() + b"\n" + payload)
-        return self._await_result(_SILENCE_SECONDS)
+        with self._calling:
+            if self.is_broken:
+                raise ConnectionLost(f"The connection to {self.host.name} was lost.", "Try again.")
+            try:
+                self._write(rpc.pack({"call": name, "arguments": arguments}, payload))
+                return self._await_result(_SILENCE_SECONDS)
+            except BaseException as error:
+                # After Ctrl-C the answer is still to come, and would be taken for the next one.
+                self.is_broken = isinstance(error, ConnectionLost) or not isinstance(
+                    error, FleetError
+                )
+                raise
 
     def _log_in(self) -> str:
         with _asking if self.ssh.can_ask else nullcontext():
@@ -78,7 +89,7 @@ class Connection:
             self._process = start_ssh(self.ssh.command(_START), self._printed)
             self._resources.callback(end_ssh, self._process)
             threading.Thread(target=self._read_messages, daemon=True).start()
-            source = Path(server.__file__).read_bytes()
+            source = _server_source()
             self._write(b"%d\n" % len(source) + source)
             seconds = _LOGIN_SECONDS_WITH_QUESTIONS if self.ssh.can_ask else _LOGIN_SECONDS
             hello, _ = self._await_result(seconds)
@@ -114,15 +125,11 @@ class Connection:
     def _read_messages(self) -> None:
         stream = self._process.stdout
         assert stream
-        with suppress(OSError, ValueError, LookupError, TypeError):
+        with suppress(OSError, ValueError):
             while stream.readline(1 << 16) not in (server.GREETING, b""):
                 pass
-            while line := stream.readline(_LARGEST_MESSAGE):
-                message = json.loads(line)
-                payload = stream.read(min(message["size"], _LARGEST_MESSAGE))
-                if len(payload) != message["size"]:
-                    break
-                self._messages.put((message, payload))
+            while received := rpc.read_message(stream):
+                self._messages.put(received)
         self._messages.put(None)
 
     def _await_result(self, seconds: float) -> tuple[Any, bytes]:
@@ -167,3 +174,8 @@ class Connection:
             )
         failure = self.ssh.failure(printed)
         return ConnectionLost(failure.cause, failure.fix)
+
+
+def _server_source() -> bytes:
+    framing, own = (Path(str(it.__file__)).read_bytes() for it in (rpc, server))
+    return framing + re.sub(rb"(?m)^from (__future__|fleet\.).*$", b"", own)

@@ -1,10 +1,10 @@
-"""The connections of one command: one to each host, whatever the number of runs."""
+"""The open connections: one to each host, whatever the number of runs."""
 
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
-from contextlib import ExitStack
+from dataclasses import replace
 from typing import TypeVar
 
 from fleet.common.progress import Reporter
@@ -18,28 +18,22 @@ Result = TypeVar("Result")
 class Connections:
     def __init__(self, reporter: Reporter) -> None:
         self.reporter = reporter
-        # For what else must be closed when the command ends.
-        self.closing = ExitStack()
         self._open: dict[Host, Connection] = {}
         self._opening: dict[Host, threading.Lock] = defaultdict(threading.Lock)
 
-    def __enter__(self) -> "Connections":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        for host in list(self._open):
-            self.drop(host)
-        self.closing.close()
+    def close(self) -> None:
+        while self._open:
+            self._open.popitem()[1].close()
 
     def to(self, host: Host) -> Connection:
+        """Connects, unless a connection that still works is open."""
+        host = replace(host, envs=None)
         with self._opening[host]:
+            if host in self._open and self._open[host].is_broken:
+                self._open.pop(host).close()
             if host not in self._open:
                 self._open[host] = Connection(host, self.reporter.about(host.name))
             return self._open[host]
-
-    def drop(self, host: Host) -> None:
-        if connection := self._open.pop(host, None):
-            connection.close()
 
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

@@ -3,32 +3,43 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
 
-from fleet.builds.contents import BuildContents
 from fleet.common.errors import FleetError, HostError
+from fleet.common.progress import Reporter
+from fleet.places.interface import Place, Run
 from fleet.places.local.launch import check_not_running
+from fleet.places.local.pruning import Pruned
 from fleet.places.remote.conflicts import check_far_run, is_newer_here, results_so_far
 from fleet.places.ssh.codec import decode, encode
 from fleet.places.ssh.connection import Connection
 from fleet.places.ssh.connections import Connections, in_parallel
+from fleet.places.ssh.image_pushing import push_images
 from fleet.places.ssh.peers import make_links
+from fleet.places.ssh.provisioning import Provisioner
 from fleet.places.ssh.run import SshRun
 from fleet.places.ssh.sending import Sent, send_files
+from fleet.plan.accepting import accept_alone
 from fleet.plan.plan import HostFacts, Plan, make_plan
 from fleet.plan.shares import shares_of, spread
 from fleet.request.request import Request
-from fleet.runs.entries import RunEntry
+from fleet.runs.entries import RunEntry, entry_of
+from fleet.runs.names import checked_run_id
 from fleet.runtimes.interface import Prepared
-from fleet.settings.hosts import Host
+from fleet.settings.table import Settings
 
 
-class Hosts:
-    """The hosts of one command. The first has the trainer."""
+class SshPlace(Place):
+    """The first host has the trainer."""
 
-    def __init__(self, hosts: Sequence[Host], connections: Connections) -> None:
-        self.hosts = list(hosts)
-        self._connections = connections
-        self._facts: list[HostFacts] = []
+    def __init__(self, settings: Settings, reporter: Reporter) -> None:
+        self.name = settings.hosts[0].name
+        self.hosts = settings.hosts
+        self._settings = settings
+        self._reporter = reporter
+        self._connections = Connections(reporter)
+        self._facts: dict[str, HostFacts] = {}
 
     def connection(self, index: int) -> Connection:
         return self._connections.to(self.hosts[index])
@@ -36,28 +47,27 @@ class Hosts:
     def check(self, request: Request) -> None:
         run = self._run(request)
         if not run.entry:
-            check_not_running(request, self._connections.reporter)
+            check_not_running(request, self._reporter)
         check_far_run(request, run.found, run.host.name, lambda: self._has_checkpoint(request))
 
     def facts(self, request: Request) -> list[HostFacts]:
-        if not self._facts:
-            self._facts = in_parallel(
-                lambda index: decode(
-                    HostFacts,
-                    self.connection(index).call("training.facts", runtime=request.settings.runtime),
-                ),
-                range(len(self.hosts)),
-            )
-        return self._facts
+        """A trial run's request has only the first host."""
 
-    def plans(self, request: Request, *, each_whole: bool = False) -> list[Plan]:
-        """One for each host. `each_whole` readies every host to take the trainer too."""
-        self.facts(request)
-        if each_whole:
-            return [make_plan(request, facts) for facts in self._facts]
-        cores, fixed = [it.cpus or 1 for it in self._facts], [host.envs for host in self.hosts]
+        def of_host(index: int) -> HostFacts:
+            if (name := self.hosts[index].name) not in self._facts:
+                found = self.connection(index).call(
+                    "training.facts", runtime=self._settings.runtime
+                )
+                self._facts[name] = decode(HostFacts, found)
+            return self._facts[name]
+
+        return in_parallel(of_host, range(len(request.settings.hosts)))
+
+    def plan(self, request: Request) -> list[Plan]:
+        facts = self.facts(request)
+        cores, fixed = [it.cpus or 1 for it in facts], [it.envs for it in request.settings.hosts]
         shares = shares_of(spread(request.choices.num_envs, cores, fixed), request.settings.spares)
-        plans = [make_plan(request, *pair) for pair in zip(self._facts, shares, strict=True)]
+        plans = [make_plan(request, *pair) for pair in zip(facts, shares, strict=True)]
         if len({plan.graphics for plan in plans}) > 1:
             raise HostError(
                 "Only some of the hosts have Xvfb.", "Install it, or add --no-graphics."
@@ -65,14 +75,13 @@ class Hosts:
         return plans
 
     def prepare(self, plans: Sequence[Plan]) -> list[Prepared | None]:
-        """None for a host that has no part in the run."""
         self._linked(plans)  # Now, so that a firewall is found before minutes of building.
         return in_parallel(
             lambda it: self._prepare(it, plans[it]) if _takes_part(plans[it]) else None,
             range(len(plans)),
         )
 
-    def launch(self, plans: Sequence[Plan]) -> SshRun:
+    def launch(self, plans: Sequence[Plan], prepared: Sequence[Prepared | None]) -> Run:
         request = plans[0].request
         run = self._run(request)
         self.check(request)
@@ -80,19 +89,49 @@ class Hosts:
             self._upload_results(request)
         send_files(self.connection(0), "the trainer's inputs", request.inputs.files)
         (_, first), *others = self._linked(plans).items()
-        started = [asdict(self.hosts[0]) | {"launch": self._start(0, first)}]
+        started = [self._start(0, first, prepared[0])]
         entry = RunEntry(run.run_id, str(run.folder), started[0]["launch"], "ssh", hosts=started)
         entry.save()
         try:
-            started += in_parallel(
-                lambda it: asdict(self.hosts[it[0]]) | {"launch": self._start(*it)}, others
-            )
+            started += in_parallel(lambda it: self._start(*it, prepared[it[0]]), others)
         except FleetError:
             with suppress(FleetError):
                 run.ask_to_stop()
             raise
         entry.save()
         return run
+
+    def open(self, run_id: str, folder: Path) -> Run:
+        host, entry = self.hosts[0], entry_of(folder)
+        if entry and entry.elsewhere == host.name and entry.hosts and not host.dir:
+            host = replace(host, dir=entry.hosts[0]["dir"])
+        return SshRun(run_id, host, folder, self._connections)
+
+    def runs(self) -> list[Run]:
+        run_ids = map(checked_run_id, self.connection(0).call("runs.run_ids"))
+        return [self.open(it, (self._settings.results / it).resolve()) for it in run_ids]
+
+    def close(self) -> None:
+        self._connections.close()
+
+    def push(self, request: Request, *, images: bool) -> list[Prepared]:
+        """Readies every host to take the whole run. With `images`, those are built here."""
+        plans = accept_alone([make_plan(request, it) for it in self.facts(request)], self._reporter)
+        if not images:
+            return [it for it in self.prepare(plans) if it]
+        for host, plan in zip(self.hosts, plans, strict=True):
+            if not plan.host.has_images:
+                raise HostError(
+                    f"{host.name} has no Docker engine for images.", "Provision it first."
+                )
+        connections = [self.connection(index) for index in range(len(plans))]
+        return push_images(connections, plans, self._reporter)
+
+    def provisioners(self, variables: dict[str, Any]) -> list[Provisioner]:
+        return [Provisioner(host, self._connections, variables) for host in self.hosts]
+
+    def prune(self, unused_days: float) -> Pruned:
+        return Pruned(**self.connection(0).call("runs.prune", days=unused_days))
 
     def _run(self, request: Request) -> SshRun:
         return SshRun(request.choices.run_id, self.hosts[0], request.folder, self._connections)
@@ -124,13 +163,15 @@ class Hosts:
         sent = Sent(connection.host.name, connection.host.dir, str(request.executable))
         send_files(connection, "the build", {**request.build.files, **request.build.symbols}, sent)
         send_files(connection, "your packages", plan.lock.wheels)
-        if plan.host.runtime == "process":
+        if not plan.host.has_images:
             connection.need("installer")
         return decode(Prepared, connection.call("training.prepare", plan=encode(plan)))
 
-    def _start(self, index: int, plan: Plan) -> str:
-        slim = replace(plan, request=replace(plan.request, build=BuildContents("", {})))
-        return str(self.connection(index).call("training.start", plan=encode(slim)))
+    def _start(self, index: int, plan: Plan, prepared: Prepared | None) -> dict[str, Any]:
+        """Returns the host as the run's entry notes it."""
+        given = {"plan": encode(plan), "prepared": encode(prepared)}
+        launch = self.connection(index).call("training.start", **given)
+        return asdict(self.hosts[index]) | {"launch": launch}
 
 
 def _takes_part(plan: Plan) -> bool:

@@ -1,4 +1,4 @@
-"""A run whose trainer is on a host. It answers as a local run does."""
+"""A run whose trainer is on a host."""
 
 import shlex
 import socket
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from fleet.common.errors import FleetError, HostError, InputError
+from fleet.places.interface import Run
 from fleet.places.remote.fetching import collect_run
 from fleet.places.ssh.codec import decode
 from fleet.places.ssh.connection import Connection, ConnectionLost
@@ -24,21 +25,15 @@ _RECONNECT_SECONDS = 60
 _TENSORBOARD_PORTS = [*range(6006, 6026), 0]
 
 
-class SshRun:
+class SshRun(Run):
     def __init__(self, run_id: str, host: Host, folder: Path, connections: Connections) -> None:
-        """`folder` is where its results belong on this machine."""
         self.run_id = run_id
         self.host = host
         self.folder = folder
         self._connections = connections
 
-    @classmethod
-    def of(cls, entry: RunEntry, connections: Connections) -> "SshRun":
-        return cls(entry.run_id, _host(entry.hosts[0]), Path(entry.folder), connections)
-
     @property
     def entry(self) -> RunEntry | None:
-        """None unless it was started from here."""
         entry = entry_of(self.folder)
         return entry if entry and entry.hosts and entry.hosts[0]["name"] == self.host.name else None
 
@@ -66,10 +61,6 @@ class SshRun:
     def ask_to_stop(self) -> None:
         self._ask("runs.ask_to_stop")
 
-    def stop(self) -> Status:
-        self._ask("runs.stop")
-        return self.status()
-
     def kill(self) -> Status:
         self._ask("runs.kill")
         return self.status()
@@ -85,10 +76,6 @@ class SshRun:
                 replace(entry, cleared=True).save()
         return status, copied
 
-    def collect_if_ours(self, status: Status) -> Status:
-        """Collects a run that has ended, if it was started from here."""
-        return self.collect()[0] if self.entry else status
-
     def remove(self, *, force: bool) -> str:
         entry = self.entry
         if self.found():
@@ -99,10 +86,6 @@ class SshRun:
             self._release_other_hosts()
             entry.delete()
         return f"Its folder on {self.host.name} is deleted; what was collected stays."
-
-    def forget(self) -> None:
-        if entry := self.entry:
-            entry.delete()
 
     @contextmanager
     def tensorboard(self, levels_up: int = 0) -> Iterator[int]:
@@ -138,7 +121,6 @@ class SshRun:
                 connection = self._connection if deadline else connection
                 return connection.exchange(name, run_id=self.run_id, **arguments)
             except ConnectionLost as loss:
-                self._connections.drop(self.host)
                 if deadline is None:
                     connection.reporter.warn("The connection was lost. Trying again.")
                     deadline = time.monotonic() + _RECONNECT_SECONDS
@@ -152,10 +134,12 @@ class SshRun:
         entry = self.entry
         for other in entry.hosts[1:] if entry and not entry.cleared else []:
             with suppress(FleetError):
-                self._connections.to(_host(other)).call("training.leave", launch=other["launch"])
+                self._connections.to(noted_host(other)).call(
+                    "training.leave", launch=other["launch"]
+                )
 
 
-def _host(noted: dict[str, Any]) -> Host:
+def noted_host(noted: dict[str, Any]) -> Host:
     return Host(**{key: value for key, value in noted.items() if key != "launch"})
 
 

@@ -15,14 +15,9 @@ from fleet.runtimes.docker_runtime import DockerRuntime
 from fleet.runtimes.engine import engine_errors
 
 
-def _docker(session: Session) -> DockerRuntime:
-    assert isinstance(session.runtime, DockerRuntime)
-    return session.runtime
-
-
-def _closest(session: Session, layers: list[str]) -> tuple[int, str]:
+def _closest(docker: DockerRuntime, layers: list[str]) -> tuple[int, str]:
     """The image that shares most of these layers from the bottom up, and how many."""
-    images = _docker(session).client.images.list()
+    images = docker.client.images.list()
     shared = [
         (_common_start(layers, own), -len(own), str(image.id))
         for image in images
@@ -39,16 +34,17 @@ def _common_start(ours: list[str], theirs: list[str]) -> int:
 
 @engine_errors()
 def held(session: Session, tag: str, layers: list[str]) -> dict[str, Any]:
-    found = _docker(session).client.images.list(tag)
+    docker = DockerRuntime(session)
+    found = docker.client.images.list(tag)
     complete = bool(found) and found[0].attrs["RootFS"]["Layers"] == layers
-    return {"complete": complete, "count": _closest(session, layers)[0]}
+    return {"complete": complete, "count": _closest(docker, layers)[0]}
 
 
 @engine_errors()
 def load(
     session: Session, payload: bytes, tag: str, layers: list[str], sent: list[str], keep_last: bool
 ) -> None:
-    docker = _docker(session)
+    docker = DockerRuntime(session)
     count = len(layers) - len(sent)
     below: list[Path | None] = [None] * count
     arrived = [session.blobs / digest for digest in sent]
@@ -59,7 +55,7 @@ def load(
     ):
         # The containerd store wants every layer in the archive, so it lends those that it has.
         if count and "containerd" in str(docker.info.get("DriverStatus")):
-            lent = unpack_saved(docker.client, _closest(session, layers)[1], Path(scratch))[1]
+            lent = unpack_saved(docker.client, _closest(docker, layers)[1], Path(scratch))[1]
             below = list(lent[:count])
         write_loadable(archive, tag, payload, [*below, *arrived])
         archive.seek(0)

@@ -10,7 +10,6 @@ from fleet.agent.results import Results
 from fleet.agent.scratch import remove_tree
 from fleet.common.errors import InputError
 from fleet.places.local import pruning
-from fleet.places.local.run import Run
 from fleet.places.ssh.codec import encode
 from fleet.places.ssh.service.session import Session
 from fleet.runs.layouts import Layout
@@ -19,8 +18,7 @@ from fleet.runs.lookup import all_folders
 
 def status(session: Session, run_id: str) -> Any:
     """None if there is no such run."""
-    found = session.run(run_id).status()
-    return encode(found) if found.active or session.folder(run_id).exists() else None
+    return encode(session.run(run_id).found())
 
 
 def has_checkpoint(session: Session, run_id: str, **traits: bool) -> bool:
@@ -28,9 +26,9 @@ def has_checkpoint(session: Session, run_id: str, **traits: bool) -> bool:
     return bool(layout.checkpoints(layout.behaviors_folder(session.folder(run_id))))
 
 
-def every_status(session: Session) -> list[Any]:
+def run_ids(session: Session) -> list[str]:
     folders = all_folders(session.results, only_there=True)
-    return [encode(Run(folder, session).status()) for folder in folders]
+    return [folder.relative_to(session.results.resolve()).as_posix() for folder in folders]
 
 
 def read(session: Session, run_id: str, name: str, offset: int) -> tuple[None, bytes]:
@@ -47,10 +45,6 @@ def attempts(session: Session, run_id: str, env: int) -> list[int]:
 
 def ask_to_stop(session: Session, run_id: str) -> None:
     session.run(run_id).ask_to_stop()
-
-
-def stop(session: Session, run_id: str) -> None:
-    session.run(run_id).stop()
 
 
 def kill(session: Session, run_id: str) -> None:

@@ -3,51 +3,59 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any, Protocol
 
-from fleet.places.local.run import Run
-from fleet.places.ssh.server import Server
-from fleet.plan.plan import Plan
+from fleet.common.findings import Finding
+from fleet.places.local.run import LocalRun
 from fleet.runs.names import checked_run_id
-from fleet.runtimes.interface import Prepared, Runtime
+
+
+class Laptop(Protocol):
+    """The host's end of the connection."""
+
+    # Fleet's folder on this host.
+    root: Path
+    last_request: float
+
+    def send(self, message: dict[str, Any]) -> None: ...
 
 
 class Session:
-    runtime: Runtime
-    plan: Plan
-    prepared: Prepared
-
-    def __init__(self, greeter: Server) -> None:
-        self.greeter = greeter
-        self.root = greeter.root
+    def __init__(self, laptop: Laptop) -> None:
+        self.laptop = laptop
+        self.root = laptop.root
         self.results = self.root / "runs"
         self.blobs = self.root / "cache" / "blobs"
         # What must stay open until a later call.
         self.held = ExitStack()
-        self._runs: dict[str, Run] = {}
+        self._runs: dict[str, LocalRun] = {}
 
     def folder(self, run_id: str) -> Path:
         return (self.results / checked_run_id(run_id)).resolve()
 
-    def run(self, run_id: str) -> Run:
+    def run(self, run_id: str) -> LocalRun:
         """Kept, so that polling does not connect to the engine each time."""
         if run_id not in self._runs:
-            self._runs[run_id] = Run(self.folder(run_id), self)
+            self._runs[run_id] = LocalRun(self.folder(run_id), self)
         return self._runs[run_id]
 
     def about(self, name: str) -> "Session":
         return self
 
     def note(self, text: str) -> None:
-        self.greeter.send({"note": text})
+        self.laptop.send({"note": text})
 
     def warn(self, text: str) -> None:
-        self.greeter.send({"warn": text})
+        self.laptop.send({"warn": text})
+
+    def finding(self, finding: Finding) -> None:
+        self.warn(f"{finding.cause} {finding.fix}")
 
     def detail(self, text: str) -> None:
-        self.greeter.send({"detail": text[:300]})
+        self.laptop.send({"detail": text[:300]})
 
     @contextmanager
     def step(self, title: str) -> Iterator[None]:
-        self.greeter.send({"step": title})
+        self.laptop.send({"step": title})
         yield
-        self.greeter.send({"step": None})
+        self.laptop.send({"step": None})

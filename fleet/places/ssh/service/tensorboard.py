@@ -13,7 +13,7 @@ def serve(session: Session, run_id: str, levels_up: int) -> int:
     port = session.held.enter_context(session.run(run_id).tensorboard(levels_up))
 
     def close_when_idle() -> None:
-        while time.monotonic() - session.greeter.last_request < _IDLE_SECONDS:
+        while time.monotonic() - session.laptop.last_request < _IDLE_SECONDS:
             time.sleep(5)
         session.held.close()
 

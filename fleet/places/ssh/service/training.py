@@ -11,6 +11,7 @@ from fleet.places.ssh.codec import decode, encode
 from fleet.places.ssh.service.session import Session
 from fleet.plan.plan import Plan
 from fleet.runs.entries import all_entries
+from fleet.runtimes.interface import Prepared
 from fleet.runtimes.machine import free_disk
 from fleet.runtimes.registry import choose_runtime, runtime_named
 
@@ -18,10 +19,10 @@ _LOGIND = Path("/etc/systemd/logind.conf")
 
 
 def facts(session: Session, runtime: str) -> Any:
-    session.runtime = choose_runtime(runtime, session)
-    found = replace(session.runtime.facts(), free_for_results=free_disk(session.results))
+    found = choose_runtime(runtime, session).facts()
+    found = replace(found, free_for_results=free_disk(session.results))
     settings = _LOGIND.read_text().splitlines() if os.access(_LOGIND, os.R_OK) else []
-    if found.runtime == "process" and "KillUserProcesses=yes" in settings:
+    if not found.has_images and "KillUserProcesses=yes" in settings:
         session.warn(
             "This host ends a user's processes at logout, and with them the run. "
             "Ask its admin to add you to KillExcludeUsers in logind.conf."
@@ -30,21 +31,18 @@ def facts(session: Session, runtime: str) -> Any:
 
 
 def prepare(session: Session, plan: dict[str, Any]) -> Any:
-    session.plan = decode(Plan, plan, session.blobs)
-    session.prepared = session.runtime.prepare(session.plan)
-    return encode(session.prepared)
+    given = decode(Plan, plan, session.blobs)
+    return encode(runtime_named(given.host.runtime, session).prepare(given))
 
 
-def start(session: Session, plan: dict[str, Any]) -> str:
-    """Takes a plan without its build, which is that of the plan that was prepared."""
+def start(session: Session, plan: dict[str, Any], prepared: dict[str, Any]) -> str:
     session.held.close()
     given = decode(Plan, plan, session.blobs)
     folder = session.folder(given.request.choices.run_id)
-    request = replace(given.request, build=session.plan.request.build, folder=folder)
-    whole = replace(given, request=request)
-    if whole.share.has_trainer:
-        return launch(whole, session.runtime, session.prepared, session).launch
-    return launch_environments(whole, session.runtime, session.prepared, session).launch
+    here = replace(given, request=replace(given.request, folder=folder))
+    start_share = launch if here.share.has_trainer else launch_environments
+    runtime = runtime_named(here.host.runtime, session)
+    return start_share(here, runtime, decode(Prepared, prepared), session).launch
 
 
 def leave(session: Session, launch: str) -> None:

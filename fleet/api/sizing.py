@@ -4,26 +4,22 @@ import os
 import secrets
 import tempfile
 import time
-from collections.abc import Sequence
 from dataclasses import replace
 
 from fleet.agent.run_folder import read_json, write_json
-from fleet.cli.interrupts import Stopper
-from fleet.cli.output import Output
-from fleet.cli.places import place_for
-from fleet.cli.training_arguments import TrainingArguments
 from fleet.common.errors import InputError
 from fleet.common.filesets import fingerprint
 from fleet.common.findings import refuse_errors
 from fleet.common.locations import cache_dir
-from fleet.places.ssh.connections import Connections
+from fleet.common.progress import Reporter
+from fleet.places.interface import Place
 from fleet.plan.checks import TRAINER_MEMORY, env_memory
 from fleet.plan.packages import with_software
 from fleet.plan.plan import HostFacts
-from fleet.request.request import Request
+from fleet.request.arguments import Arguments
 from fleet.runs.pace import Pace, best_num_envs
 from fleet.settings.table import Settings
-from fleet.settings.values import MOST_ENVS
+from fleet.settings.values import AUTO_ENVS, MOST_ENVS
 
 _SECONDS = 8
 _USABLE_MEMORY = 0.8
@@ -31,15 +27,20 @@ _USABLE_MEMORY = 0.8
 _MOST_FOR_EACH_CPU = 8
 
 
-def choose_num_envs(
-    given: TrainingArguments, requests: Sequence[Request], connections: Connections, output: Output
-) -> int:
+def with_num_envs(given: Arguments, place: Place, reporter: Reporter) -> Arguments:
+    if given.settings.num_envs != AUTO_ENVS:
+        return given
+    count = _choose_num_envs(given, place, reporter)
+    return replace(given, settings=replace(given.settings, num_envs=count))
+
+
+def _choose_num_envs(given: Arguments, place: Place, reporter: Reporter) -> int:
     """For each of the requested runs, which share the hosts' memory."""
-    if given.command or given.settings.runtime == "kubernetes":
+    requests = given.requests(reporter)
+    if given.command or place.is_scheduled:
         unknown = "your trainer's costs" if given.command else "the cluster's cores"
         raise InputError(f"--num-envs auto does not know {unknown}.", "Give it a number.")
     refuse_errors([finding for request in requests for finding in request.findings])
-    place = place_for(given.settings, connections)
     for request in requests:
         place.check(request)
     request = requests[0]
@@ -52,8 +53,8 @@ def choose_num_envs(
     path = cache_dir() / "pace" / f"{key}.json"
     is_known = bool(pace := read_json(path))
     if not is_known:
-        if not (pace := dict(_measured(given, connections, output))):
-            output.warn("The trial run took too few steps to measure. Taking one environment.")
+        if not (pace := dict(_measured(given, place, reporter))):
+            reporter.warn("The trial run took too few steps to measure. Taking one environment.")
             return max(1, sum(filter(None, fixed)))
         path.parent.mkdir(parents=True, exist_ok=True)
         write_json(path, pace)
@@ -62,7 +63,7 @@ def choose_num_envs(
     room = _room(hosts, given.settings, len(requests))
     measured = "As measured before" if is_known else "As measured"
     count = max(best_num_envs(pace, cpus, room), sum(filter(None, fixed)))
-    output.note(
+    reporter.note(
         f"--num-envs auto takes {count}, for {cpus} CPUs. {measured}, "
         f"a step takes the player {pace['player_ms']:.1f} ms, "
         f"and the trainer {pace['trainer_ms']:.1f} ms."
@@ -77,29 +78,26 @@ def _room(hosts: list[HostFacts], settings: Settings, runs: int) -> int:
     return max(1, min(most, int(fitting)))
 
 
-def _measured(given: TrainingArguments, connections: Connections, output: Output) -> Pace:
+def _measured(given: Arguments, place: Place, reporter: Reporter) -> Pace:
     """On the trainer's host. Empty if the trial ends first: the run itself will then say why."""
     first = tuple(replace(host, envs=None) for host in given.settings.hosts[:1])
     trial = replace(given, settings=replace(given.settings, hosts=first, notify=None, spares=0))
-    place = place_for(trial.settings, connections)
     with tempfile.TemporaryDirectory() as results:
         words = [f"--run-id=trial-{secrets.token_hex(4)}", f"--results-dir={results}"]
-        request = trial.request(words, afresh=True)
+        request = trial.request(reporter, words, afresh=True)
         refuse_errors(request.findings)
-        plans = with_software(place.plans(request), output)
-        place.prepare(plans)
-        with Stopper(output) as stopper:
-            run = place.launch(plans)
-            try:
-                with output.step("Measuring the player and the trainer"):
-                    while (status := run.status()).active and not stopper.interrupted:
-                        if (status.progress.get("pace") or {}).get("seconds", 0) >= _SECONDS:
-                            break
-                        time.sleep(0.3)
-            finally:
-                if run.status().active:
+        plans = with_software(place.plan(request), reporter)
+        prepared, run = place.prepare(plans), place.open(request.choices.run_id, request.folder)
+        try:
+            place.launch(plans, prepared)
+            with reporter.step("Measuring the player and the trainer"):
+                while (status := run.status()).active:
+                    if (status.progress.get("pace") or {}).get("seconds", 0) >= _SECONDS:
+                        break
+                    time.sleep(0.3)
+        finally:
+            if left := run.found():
+                if left.active:
                     run.kill()
                 run.remove(force=True)
-    if stopper.interrupted:
-        raise KeyboardInterrupt
     return status.progress.get("pace") or {}

@@ -1,0 +1,90 @@
+"""Runs every check of a run: of the request, the run's folder, and each host."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from fleet.api.progress import Callback, CallbackReporter
+from fleet.common.errors import as_fleet_errors
+from fleet.common.findings import Finding, Refusal, noting_errors, warning
+from fleet.common.progress import Reporter
+from fleet.places.interface import Place
+from fleet.places.registry import for_one_place, place_for
+from fleet.plan.accepting import announce, findings_of
+from fleet.plan.plan import Plan
+from fleet.request.arguments import Arguments
+from fleet.request.request import Request
+from fleet.request.spec import RunSpec
+from fleet.runs.moves import check_move
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """The keys of `fleet check --json`."""
+
+    ok: bool
+    release: str | None
+    python_package: str | None
+    graphics: str | None
+    # Errors first.
+    findings: list[Finding]
+
+
+@as_fleet_errors()
+def check(spec: RunSpec, *, progress: Callback = None) -> CheckResult:
+    """Looks for all that would doom the run. It builds and starts nothing."""
+    return check_spec(spec, CallbackReporter(progress))
+
+
+def check_spec(spec: RunSpec, reporter: Reporter) -> CheckResult:
+    arguments, plans = arguments_of(spec), list[Plan]()
+    try:
+        requests = arguments.requests(reporter)
+    except Refusal as refused:
+        findings = refused.findings
+    else:
+        with place_for(arguments.settings, reporter) as place:
+            (plans, *_), findings = check_runs(place, requests, thorough=True)
+        fix = "`fleet build` also lists the packages that cannot be had."
+        findings += [warning("unmatched", it, fix) for it in requests[0].overrides.unmatched]
+    announce(plans, reporter)
+    return CheckResult(
+        ok=not any(finding.is_error for finding in findings),
+        release=plans[0].request.release.name if plans else None,
+        python_package=plans[0].lock.mlagents if plans else None,
+        graphics=plans[0].graphics if plans else None,
+        findings=sorted(findings, key=lambda finding: not finding.is_error),
+    )
+
+
+def arguments_of(spec: RunSpec) -> Arguments:
+    arguments, given = Arguments.of(spec), [name for name, value in vars(spec).items() if value]
+    return replace(arguments, settings=for_one_place(arguments.settings, given))
+
+
+def check_runs(
+    place: Place, requests: Sequence[Request], *, thorough: bool
+) -> tuple[list[list[Plan]], list[Finding]]:
+    """Checks runs that are to go at the same time. Returns each one's plans, and all findings.
+
+    Unless thorough, no other machine is troubled once anything is refused.
+    """
+    findings = [finding for request in requests for finding in request.findings]
+    for request in (it for it in requests if it.choices.resume or it.choices.force):
+        findings += check_move(request.folder, place.name)
+
+    def may_ask() -> bool:
+        errors = [it for it in findings if it.is_error]
+        is_unreachable = any(it.id == "host-not-ready" for it in errors)
+        return place.name is None or not errors or (thorough and not is_unreachable)
+
+    for request in requests:
+        if may_ask():
+            with noting_errors(findings):
+                place.check(request)
+    each: list[list[Plan]] = []
+    if may_ask():
+        with noting_errors(findings):
+            each = [place.plan(request) for request in requests]
+    # The runs differ only in their seeds, so the first speaks for all of them on each host.
+    findings += findings_of(each[0], len(requests)) if each else []
+    return each or [[] for _ in requests], list(dict.fromkeys(findings))

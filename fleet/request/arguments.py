@@ -1,0 +1,79 @@
+"""A spec, merged with fleet.yaml. It gives the request of each run that the spec asks for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from fleet.common.errors import InputError
+from fleet.common.findings import refuse_errors
+from fleet.common.progress import Reporter
+from fleet.request.read import read_request
+from fleet.request.request import Request
+from fleet.request.spec import RunSpec
+from fleet.settings import values
+from fleet.settings.merging import merged_settings
+from fleet.settings.table import Settings, converted, flag
+
+
+@dataclass(frozen=True)
+class Arguments:
+    settings: Settings
+    for_trainer: list[str]
+    env_args: list[str] | None
+    command: list[str]
+    seeds: list[int]
+
+    @classmethod
+    def of(cls, spec: RunSpec) -> "Arguments":
+        for name in ("arguments", "command", "env_args"):
+            if isinstance(getattr(spec, name), str):
+                raise InputError(f"{name} is one text.", "Give a list of words.")
+        hosts = [spec.host] if isinstance(spec.host, str) else list(spec.host or ())
+        if hosts and spec.local:
+            raise InputError("--host and --local conflict.", "Keep one of the two.")
+        settings = merged_settings(vars(spec), hosts, spec.settings)
+        seeds = spec.seeds if isinstance(spec.seeds, str) else ",".join(map(str, spec.seeds))
+        return cls(
+            replace(settings, hosts=()) if spec.local else settings,
+            spec.trainer_words(),
+            None if spec.env_args is None else list(map(str, spec.env_args)),
+            list(map(str, spec.command)),
+            converted(values.seeds, seeds, flag("seeds")) if seeds else [],
+        )
+
+    def request(
+        self,
+        reporter: Reporter,
+        more: Sequence[str] = (),
+        *,
+        to_run: bool = True,
+        afresh: bool = False,
+    ) -> Request:
+        words, command = [*self.for_trainer, *more], self.command
+        return read_request(
+            self.settings,
+            words,
+            self.env_args,
+            reporter,
+            to_run=to_run,
+            afresh=afresh,
+            command=command,
+        )
+
+    def sound_request(self, reporter: Reporter, *, to_run: bool) -> Request:
+        request = self.request(reporter, to_run=to_run)
+        refuse_errors(request.findings)
+        return request
+
+    def requests(self, reporter: Reporter) -> list[Request]:
+        """One for each seed. Their runs share a folder, which one TensorBoard can show."""
+        request = self.request(reporter)
+        if not self.seeds:
+            return [request]
+        has_seed = any(word.startswith("--seed=") for word in request.arguments)
+        if has_seed or "seed" in request.player_options:
+            raise InputError("--seeds and --seed conflict.", "Keep one of the two.")
+        if len(self.seeds) > 1 and self.settings.link_port and len(self.settings.hosts) > 1:
+            raise InputError("Several runs cannot share one --link-port.", "Start them one by one.")
+        group = request.choices.run_id
+        each = ([f"--run-id={group}/seed-{seed}", f"--seed={seed}"] for seed in self.seeds)
+        return [self.request(reporter, words) for words in each]
