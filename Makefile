@@ -20,8 +20,9 @@ bench: .venv/ready
 lint: .venv/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy --strict
-	$(BIN)/mypy --strict --platform win32 --cache-dir .mypy_cache/win32 fleet/cli
+	$(BIN)/mypy --strict --platform win32 --cache-dir .mypy_cache/win32 fleet/cli fleet/api
 	PATH="$(CURDIR)/$(BIN):$$PATH" ansible-lint --offline --profile production ansible
 
 locks: .venv/ready
