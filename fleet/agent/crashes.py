@@ -1,4 +1,4 @@
-"""Tells crashes apart, by the first signal and the frames in which it struck."""
+"""Identifies a crash by its first signal and its innermost stack frames."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ _LINUX_SIGNALS = {4: "SIGILL", 5: "SIGTRAP", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGF
 _FIRST_SIGNAL = re.compile(
     r"Caught fatal signal - signo:(\d{1,2})\b|Got an? (SIG[A-Z]{3,4}) while executing native code"
 )
-# What tops a stack on the way to any abort. Unity's log calls the signal's own frame by the
+# Frames at the top of every abort's stack. Unity's log labels the signal's own frame with the
 # nearest name in libc.
 _ABORTING = re.compile(
     r"_*(GI_+)?(pthread_kill\w*|raise|gsignal|abort|sigaction|libc_sigaction|funlockfile|killpg"
@@ -54,7 +54,7 @@ class Crash:
 
 
 def read_crash(ending_signal: str, frames: list[str], logs: str) -> Crash:
-    """`frames` are those below the signal handlers. With no core, the logs' own serve."""
+    """`frames` are those below the signal handlers. If empty, the frames in the logs are used."""
     first = _FIRST_SIGNAL.search(logs)
     fault = ending_signal
     if first:
@@ -83,7 +83,7 @@ def logged_frames(log: str) -> list[str]:
     monos, fault = _MONO_FRAME.findall(log), struck_at(log)
     for index, (address, _, _) in enumerate(monos):
         if int(address, 16) == fault:
-            # Libraries are loaded at whole pages, so the last three digits hold.
+            # Libraries load at page boundaries, so the last three hex digits never vary.
             return [
                 f"{library}+0x{at[-3:]}" if name == "(null)" else name
                 for at, library, name in monos[index : index + 50]

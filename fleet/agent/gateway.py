@@ -25,7 +25,7 @@ from fleet.agent.processes import allow_many_files
 
 _SOCKET_NAME = re.compile(rb"(wardens|worker-\d{1,5})\.sock\n")
 _DIAL_SECONDS = 10
-# A host that is up, with no run on the port for this long, is not just starting its engine.
+# A host that refuses connections for this long has no run. It is not just restarting Docker.
 _REFUSED_SECONDS = 300
 
 
@@ -48,7 +48,7 @@ class Gateway:
         self._refused_since: float | None = None
 
     async def listen(self, port: int) -> None:
-        """Lasts as long as the supervisor."""
+        """Accepts other hosts' connections until the supervisor is gone."""
         context = tls(self._keys, listening=True)
         await asyncio.start_server(self._admit, "0.0.0.0", port, ssl=context, backlog=1024)
         deadline = time.monotonic() + wire.LEASE_SECONDS
@@ -58,7 +58,7 @@ class Gateway:
             await asyncio.sleep(1)
 
     async def dial(self, address: str, port: int, envs: int, patience: float, in_pod: bool) -> None:
-        """Lasts until the wardens have left, or the trainer's host has been away too long.
+        """Forwards the wardens' connections until they leave or the trainer's host stays away.
 
         A pod ends with its warden, and a Service refuses calls while its trainer is being placed.
         """
@@ -126,7 +126,7 @@ class Gateway:
 
 
 def _tune(writer: asyncio.StreamWriter) -> None:
-    """Steps go out at once, and a host that is cut off is noticed within the lease."""
+    """Turns off send delays, and sets keepalives that notice a lost host within LEASE_SECONDS."""
     connection = writer.get_extra_info("socket")
     with suppress(OSError, AttributeError):  # It has closed already.
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
@@ -172,7 +172,7 @@ def main() -> None:
     gateway = Gateway(given.link, given.keys)
     if given.dial:
         asyncio.run(gateway.dial(given.dial, given.port, given.envs, given.patience, given.in_pod))
-        while given.in_pod:  # Started again, it would keep its warden waiting for ever.
+        while given.in_pod:  # If it exited it would be restarted, and its warden would never end.
             signal.pause()
     else:
         asyncio.run(gateway.listen(given.port))

@@ -40,7 +40,7 @@ class Heartbeats:
 
     @contextmanager
     def unwatched(self) -> Iterator[None]:
-        """For a worker that waits in a call which cannot beat."""
+        """Suspends the watch while the worker is in a blocking call and cannot send heartbeats."""
         pid, self._cells[self._own] = self._cells[self._own], 0
         try:
             yield

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 JOB_FILE = "job.json"
-# Builds travel as lists of files, so this file stands for a folder that has none.
+# Builds are copied as lists of files, so this placeholder file keeps an empty folder.
 EMPTY_FOLDER_MARK = ".fleet-empty"
 # Names the folder of an Xvfb that is not the system's.
 GRAPHICS_VARIABLE = "FLEET_GRAPHICS"
@@ -28,16 +28,16 @@ QUIT_SECONDS = 30.0
 # The exit code of a container that was stopped mid-run, so that its engine starts it again.
 START_AGAIN = 75
 MOST_CONTAINER_RESTARTS = 100
-# Checkpoints come before evidence: cores and game files stop at this much free space.
+# Disk space kept free for checkpoints: crash dumps and game files may not use it.
 RESERVED_DISK = 1 << 30
-# The webhook's address, in the notifier's own folder; and its outcome, among the sockets.
+# The webhook's address (in the notifier's folder), and the post's result (beside the sockets).
 NOTICE_FILE = "notice.json"
 NOTICE_OUTCOME = "notified.json"
 # How many player seeds a run has when it must share none with another.
 SEED_BLOCK = 1 << 14
 # Under `fleet run`: the user's code among the inputs, and where it runs in the run folder.
 CODE_FOLDER, WORK_FOLDER = "code", "work"
-# Names the folder in which the user's trainer finds its way to the supervisor.
+# Names the folder that tells the user's own trainer how to reach the supervisor.
 TRAINER_VARIABLE = "FLEET_TRAINER"
 RAY_PORT = 6379
 
@@ -59,7 +59,7 @@ class Job:
     spares: int
     graphics: str
     cpu_guard: str
-    # The start of that block, or None for mlagents-learn's own seeds.
+    # The first of the run's SEED_BLOCK seeds, or None to use mlagents-learn's own.
     first_player_seed: int | None
     start_timeout: float
     hang_timeout: float
@@ -82,7 +82,7 @@ class Job:
     command: list[str] = field(default_factory=list)
     player_options: dict[str, Any] = field(default_factory=dict)
     ray_nodes: int = 1
-    # There SIGTERM is an eviction, and a warden may take long to be placed.
+    # In a cluster SIGTERM means eviction, and a warden's pod may wait long to be scheduled.
     in_cluster: bool = False
     inference: bool = False
     # Whether to resume from a checkpoint that does not fit the policy.
@@ -106,7 +106,7 @@ class TrainerStart:
     supervisor: str
     link: str
     run_folder: str
-    # Whether this launch has had a trainer before, and how many players of each environment.
+    # Whether the trainer is being restarted, and how many players each environment has had.
     again: bool
     earlier_players: list[int]
 

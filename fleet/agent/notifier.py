@@ -1,4 +1,4 @@
-"""Posts to a webhook when a run ends. It alone has both the address and a network."""
+"""Posts to a webhook when a run ends. No other container of the run is given its address."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ _SILENCE_SECONDS = 180
 
 
 def post_once(secrets: Path, folder: RunFolder, **ending: Any) -> str | None:
-    """Returns what went wrong, in words that do not hold the address."""
+    """Returns a description of the failure, if any. It never includes the secret address."""
     notice = read_json(secrets / NOTICE_FILE)
     if not notice:
         return None
@@ -96,7 +96,7 @@ def _pool(notice: dict[str, Any]) -> urllib3.PoolManager:
 
 
 def _await_end(folder: RunFolder, launch: str) -> dict[str, Any]:
-    """Returns what the record cannot say, if the supervisor has gone without a word."""
+    """Waits for the run to end. Returns a failed state if the supervisor vanished, else nothing."""
     last_progress, silent = None, 0
     while silent < _SILENCE_SECONDS * 2:
         time.sleep(0.5)

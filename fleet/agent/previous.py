@@ -41,7 +41,7 @@ def finish_setting_aside(folder: RunFolder) -> None:
 
 
 def copy_aside(folder: RunFolder) -> None:
-    """For a run that goes on from a checkpoint which no longer fits."""
+    """Copies them instead, for a run that resumes from a checkpoint that no longer fits."""
     draft = folder.own / ".copying"
     remove_tree(draft)
     try:

@@ -41,7 +41,7 @@ def set_limit(pid: int, kind: int, soft: int, hard: int) -> None:
 
 
 def allow_many_files() -> None:
-    """A trainer takes several for each environment, and the usual limit is 1,024."""
+    """Raises the open-file limit: it is usually 1,024, and each environment takes several."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(OSError, ValueError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _MANY_FILES)), hard))

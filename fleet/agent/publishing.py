@@ -35,7 +35,7 @@ def settle(folder: RunFolder) -> None:
 
 
 def finish_publishing(folder: RunFolder) -> None:
-    """Puts a whole draft in place, and discards any other."""
+    """Moves a completed draft's files into place, and deletes an incomplete draft."""
     whole = folder.own / ".whole"
     for path in [path for path in whole.rglob("*") if path.is_file()]:
         target = folder.path / path.relative_to(whole)

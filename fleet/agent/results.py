@@ -72,7 +72,7 @@ class Results:
 
 
 def _raise_unless_gone(error: OSError) -> None:
-    """A listing that skipped an unreadable folder would pass for the whole run."""
+    """Skipping an unreadable folder would make an incomplete listing look complete."""
     if not isinstance(error, FileNotFoundError):
         raise error
 

@@ -16,7 +16,7 @@ from typing import Any
 from fleet.agent.job import ACTIVE_STATES, RESUME
 from fleet.agent.scores import aged
 
-# As listings and evidence name it.
+# The path of run.json, relative to the run folder.
 RECORD_NAME = "fleet/run.json"
 
 # What --force and --allow-mismatch set aside.
@@ -108,7 +108,7 @@ class RunFolder:
         return self.inference if is_later else self
 
     def live_or_training(self) -> RunFolder:
-        """An inference stands in for the run only while it lasts."""
+        """The inference's folder while one is running, and otherwise the training's."""
         latest = self.latest()
         return latest if latest.read_record().get("state") in ACTIVE_STATES else self
 
@@ -141,12 +141,12 @@ class RunFolder:
         return max(self.attempts(env), default=-1) + 1
 
     def close_open_attempts(self) -> None:
-        """Those that a supervisor left when it was killed."""
+        """Writes exit.json for the attempts that a killed supervisor left open."""
         lost = {"reason": "lost", "out_of_memory": False, "core": False, "files_left_out": 0}
         for attempt in self.own.glob("envs/*/*"):
             if attempt.is_dir() and not (attempt / "exit.json").exists():
                 with suppress(FileNotFoundError):
-                    (attempt / CORE).unlink()  # It may be only the start of one.
+                    (attempt / CORE).unlink()  # The crash dump may be incomplete.
                 unknown = dict.fromkeys(["started", *REPORTED])
                 write_json(attempt / "exit.json", {**unknown, **lost, "ended": now()})
 
@@ -160,7 +160,7 @@ class RunFolder:
         self.close_open_attempts()
 
     def overview(self) -> dict[str, Any]:
-        """What the status of the last launch is made of."""
+        """The data from which the status of the last launch is built."""
         cores, latest = sorted(self.own.glob(f"envs/*/*/{CORE}")), self.latest()
         return {
             **latest._state(),
@@ -203,7 +203,7 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def write_json(path: Path, content: dict[str, Any], *, durable: bool = False) -> None:
-    """A reader sees the old file or the new one, never a part. Durable: after a power cut too."""
+    """Replaces the file atomically. With `durable`, it also survives a power cut."""
     draft = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}")
     try:
         with draft.open("w") as file:
@@ -223,7 +223,7 @@ def is_disk_full(error: BaseException) -> bool:
 
 
 def append_json(path: Path, content: dict[str, Any]) -> None:
-    """A full disk costs the line, but must not end the run."""
+    """On a full disk the line is lost, so that the run can go on."""
     with suppress(OSError), path.open("a") as file:
         file.write(json.dumps(content) + "\n")
 

@@ -1,4 +1,4 @@
-"""Removes folders that a player has had its way with."""
+"""Removes a player's scratch folders, whatever permissions it has set on them."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The link's framing.
+"""The message format on the sockets between the supervisor, the wardens and the trainer.
 
 A frame is a length and that many bytes. Data connections carry the player's messages as frames.
 Control connections carry messages: a frame of JSON, then a frame of payload, often empty.
@@ -17,7 +17,7 @@ from typing import Any, Dict
 Message = Dict[str, Any]
 
 WARDENS_SOCKET = "wardens.sock"
-# How long either side does without the other before it gives up.
+# How long either side waits without hearing from the other before it gives up.
 LEASE_SECONDS = 30.0
 UNWANTED_CORE = "the run has enough cores like it"
 LARGEST_CONTROL_FRAME = 4 << 20
@@ -102,7 +102,7 @@ def _read_exactly(connection: socket.socket, size: int) -> bytes:
 
 
 class FrameReader:
-    """Gathers a frame as it arrives, so that a link that fails midway holds nobody up."""
+    """Reads a frame piece by piece, so that a connection that stalls midway blocks nothing."""
 
     def __init__(self, connection: socket.socket) -> None:
         self._connection = connection
@@ -125,6 +125,6 @@ class FrameReader:
 
 
 def say_signalled(link: os.PathLike[str]) -> None:
-    """Lets the supervisor tell its engine's shutdown from a stop of its container alone."""
+    """Reports a stop signal, so that the supervisor knows that it was not the only one stopped."""
     with suppress(OSError), connect(os.path.join(link, WARDENS_SOCKET)) as supervisor:
         supervisor.sendall(encode("signalled"))

@@ -1,4 +1,4 @@
-"""One life of one player, as the supervisor records it."""
+"""One player process from start to exit, as the supervisor records it."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ class Attempt:
     evidence: Evidence
     began: float
     running_since: float | None = None
-    # As first reported, which is all that is known if its warden goes too.
+    # The first report of the player's loss. It is used if the warden is lost before the full one.
     loss: wire.Message = field(default_factory=dict)
     # The limit that its loss broke, if that ended the run.
     broken_limit: str | None = None

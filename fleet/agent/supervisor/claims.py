@@ -21,7 +21,7 @@ class Claims:
         self._slots = slots
         self._scores = Scores()
         self._steps: dict[str, int] = {it["name"]: it["step"] for it in earlier}
-        self._has_news = False
+        self._has_changed = False
         self._due = 0.0
 
     def claim(self, peer: asyncio.StreamWriter) -> None:
@@ -39,15 +39,15 @@ class Claims:
             slot.worker = slot.request = None
 
     def note(self, tally: wire.Message) -> None:
-        self._has_news = True
+        self._has_changed = True
         for name, steps in tally["steps"].items():
             self._steps[name] = self._steps.get(name, 0) + steps
         for name, reward in tally["rewards"]:
             self._scores.note_reward(name, reward)
 
     def news(self, *, last: bool) -> dict[str, Any] | None:
-        if not self._has_news or (time.monotonic() < self._due and not last):
+        if not self._has_changed or (time.monotonic() < self._due and not last):
             return None
-        self._has_news, self._due = False, time.monotonic() + _SUMMARY_SECONDS
+        self._has_changed, self._due = False, time.monotonic() + _SUMMARY_SECONDS
         steps = self._steps.items()
         return {"behaviors": [self._scores.describe(it, it, step, None) for it, step in steps]}

@@ -72,7 +72,7 @@ class Evidence:
     def close(self, report: wire.Message) -> dict[str, Any]:
         """Writes and returns exit.json."""
         status = {"started": self._started, "ended": now(), **trusted(report)}
-        # A warden leaves out a core that it knows to be unwanted, and one that is lost may be cut.
+        # A warden skips an unwanted crash dump. One from a lost warden may be incomplete.
         if CORE in self._sizes or status["core_note"] == wire.UNWANTED_CORE:
             refusal = self._store.core_refusal(status["signature"])
             if refusal or not status["signature"]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from fleet.agent.run_folder import append_json, now
 
-# The gap between lines grows with the run, so a month's takes only a few thousand.
+# The gap between lines grows with the run's age, so a month takes only a few thousand lines.
 _LINES_PER_AGE = 500
 _SHORTEST_GAP = 2.0
 

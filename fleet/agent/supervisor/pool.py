@@ -31,10 +31,10 @@ class Pool:
         # When a container of the run was last told by its engine to stop.
         self.signalled_at = float("-inf")
         self.worker_died_at: float | None = None
-        self._may_be_blind = run.job.graphics == "none"
+        self._may_lack_graphics = run.job.graphics == "none"
         self._greeting = b""
         self._going_without: set[int] = set()
-        self._last_arrival = self._last_company = time.monotonic()
+        self._last_arrival = self._last_warden_seen = time.monotonic()
         self._over = False
 
     def expect_new_trainer(self) -> None:
@@ -73,7 +73,7 @@ class Pool:
         try:
             self._assign()
             while True:
-                self._hear(warden, await wire.next_message(reader))
+                self._handle_warden_message(warden, await wire.next_message(reader))
         finally:
             warden.peer, warden.heard = None, time.monotonic()
             if not self._over and not self._run.stopping:
@@ -85,7 +85,7 @@ class Pool:
         env = next((slot.env for slot in self.slots if slot.warden is warden), None)
         self._run.journal.event(kind, env, warden=warden.number)
 
-    def _hear(self, warden: Warden, message: wire.Message) -> None:
+    def _handle_warden_message(self, warden: Warden, message: wire.Message) -> None:
         warden.heard, kind = time.monotonic(), message["kind"]
         attempt = warden.attempts.get(str(message.get("token")))
         if kind == "free":
@@ -117,7 +117,7 @@ class Pool:
                 message = await wire.next_message(reader)
                 if message["kind"] == "bye":
                     break
-                self._hear_trainer(message, peer)
+                self._handle_trainer_message(message, peer)
         except ConnectionError:
             # The user's own trainer looks after its workers, as Ray does.
             if not is_own and any(slot.worker is peer for slot in self.slots):
@@ -126,7 +126,7 @@ class Pool:
             self._claims.release(peer)
         peer.close()
 
-    def _hear_trainer(self, message: wire.Message, peer: asyncio.StreamWriter) -> None:
+    def _handle_trainer_message(self, message: wire.Message, peer: asyncio.StreamWriter) -> None:
         if message["kind"] == "progress":
             self.training = message["training"]
         elif message["kind"] == "failure":
@@ -138,8 +138,8 @@ class Pool:
             self._claims.note(message)
         elif message["kind"] == "event":
             self._run.journal.event(message["name"], **message["facts"])
-        elif message["kind"] == "pictures" and self._may_be_blind:
-            self._may_be_blind = False
+        elif message["kind"] == "pictures" and self._may_lack_graphics:
+            self._may_lack_graphics = False
             self._run.journal.event("pictures_without_graphics")
         elif message["kind"] == "greeting":
             self._greeting = message["payload"]
@@ -165,10 +165,11 @@ class Pool:
         return time.monotonic() - self._last_arrival > _ARRIVAL_SECONDS
 
     def _go_without(self, slot: Slot) -> None:
-        """A trainer takes no step until every worker has been greeted, so one is lent to it."""
+        """The trainer waits for every worker's handshake, so one with no player gets another's."""
         is_needed = self._greeting and slot.env not in self._going_without
-        if self._run.job.command:  # Its calls block, so it is told only when hope is gone.
-            if time.monotonic() - slot.warden.heard > self._patience:
+        # The user's own trainer blocks in reset() or step(). Fail that call only after the timeout.
+        if self._run.job.command:
+            if time.monotonic() - slot.warden.heard > self._warden_timeout:
                 slot.request = None
                 tell(slot.worker, "go_without")
         elif is_needed and any(other.state == "running" for other in self.slots):
@@ -178,7 +179,7 @@ class Pool:
                 self._note_warden("warden_missing", slot.warden)
 
     @property
-    def _patience(self) -> float:
+    def _warden_timeout(self) -> float:
         return max(self._run.job.host_timeout or 0, wire.LEASE_SECONDS * 2)
 
     def tick(self) -> None:
@@ -186,39 +187,39 @@ class Pool:
         self.training = self._claims.news(last=self._run.stopping) or self.training
         for warden in self._wardens:
             if warden.peer is not None:
-                self._last_company = time_now
+                self._last_warden_seen = time_now
                 if time_now - warden.heard > wire.LEASE_SECONDS:
                     warden.peer.transport.abort()
             elif time_now - warden.heard > _RETURN_SECONDS:
                 self._close_orphans(warden)
         self._assign()
         if not self._run.failure and not self._run.stopping:
-            self._run.failure = self._absence(time_now - self._last_company)
+            self._run.failure = self._failure_without_wardens(time_now - self._last_warden_seen)
 
-    def _absence(self, alone_for: float) -> Failure | None:
+    def _failure_without_wardens(self, alone_for: float) -> Failure | None:
         job = self._run.job
         fix = "Look for what removed, stopped or cut them off. Then continue with --resume."
         is_first = not self._run.any_player_ran and not any(it.ever_came for it in self._wardens)
         if is_first and not job.in_cluster:
             patience, cause = max(job.start_timeout, wire.LEASE_SECONDS), "No warden came within"
         else:
-            patience, cause = self._patience, "No environment has had a warden for"
+            patience, cause = self._warden_timeout, "No environment has had a warden for"
         return Failure(f"{cause} {patience:g} s.", fix) if alone_for > patience else None
 
     def forgive_silence(self) -> None:
-        """After this process was itself held up, as by a pause or a laptop's sleep."""
-        self._last_arrival = self._last_company = time.monotonic()
+        """Restarts the timeouts after this process was suspended, as by a laptop's sleep."""
+        self._last_arrival = self._last_warden_seen = time.monotonic()
         for warden in self._wardens:
             warden.heard = time.monotonic()
 
     def stop_workers(self) -> None:
-        """The user's own trainer keeps the players that it has, to end its work with."""
+        """Tells the workers to stop. The user's own trainer keeps its running players to finish."""
         for slot in self.slots:
             if not (self._run.job.command and slot.state == "running"):
                 tell(slot.worker, "stop")
 
     async def finish(self, *, for_good: bool) -> None:
-        """Waits for the last evidence. Wardens that are not sent away wait for a new supervisor."""
+        """Waits for the last evidence. Unless `for_good`, wardens stay for the next supervisor."""
         self._over = for_good
         self.training = self._claims.news(last=True) or self.training
         for warden in self._wardens if for_good else []:

@@ -11,8 +11,9 @@ _LONGEST_DELAY = 8.0
 
 
 def back_off(losses_in_a_row: int) -> float:
-    """No wait for a lone loss, then doubling."""
-    return min(0.125 * 2.0 ** min(losses_in_a_row, 10), _LONGEST_DELAY) * (losses_in_a_row > 1)
+    """Seconds to wait before a restart: none after one loss, then doubling."""
+    delay = min(0.125 * 2.0 ** min(losses_in_a_row, 10), _LONGEST_DELAY)
+    return delay if losses_in_a_row > 1 else 0.0
 
 
 class Restarts:
@@ -25,7 +26,7 @@ class Restarts:
         self._failed_starts = self._short_lives = 0
 
     def refusal(self, time: float, played: float | None) -> str | None:
-        """Counts the loss of a player that had played so long, or None if it never did.
+        """Counts a lost player. `played` is how many seconds it ran, or None if it never did.
 
         Returns the limit that forbids a restart, if one does.
         """

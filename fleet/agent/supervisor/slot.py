@@ -96,10 +96,9 @@ class Slot:
         limit = self._broken_limit(attempt, status["reason"])
         if limit is None:
             self.state = "restarting"
-            # A lost warden says nothing against the game, and a spare may take over at once.
-            self._not_before = time.monotonic() + self._restarts.delay * (
-                status["reason"] != "lost"
-            )
+            # A lost warden is not the game's fault, so a spare may take over without a delay.
+            delay = 0.0 if status["reason"] == "lost" else self._restarts.delay
+            self._not_before = time.monotonic() + delay
         else:
             self.state = "failed"
             if not run.failure:
@@ -123,11 +122,12 @@ class Slot:
         run, time_now = self._run, time.monotonic()
         played = None
         if attempt.running_since is not None:
-            played = time_now - attempt.running_since - run.job.hang_timeout * (reason == "hung")
+            hung_for = run.job.hang_timeout if reason == "hung" else 0.0
+            played = time_now - attempt.running_since - hung_for
         limit = self._restarts.refusal(time_now, played)
         # Another try could not get even as far as this one in the time that is left.
-        hopeless = time_now - attempt.began + self._restarts.delay > run.start_seconds_left()
-        return "" if limit is None and hopeless and not run.any_player_ran else limit
+        is_out_of_time = time_now - attempt.began + self._restarts.delay > run.start_seconds_left()
+        return "" if limit is None and is_out_of_time and not run.any_player_ran else limit
 
     def _fail(self, attempt: Attempt, status: dict[str, Any]) -> None:
         limit, logs = attempt.broken_limit or "", attempt.evidence.folder

@@ -86,7 +86,7 @@ class TrainerProcess:
         return [line for line in lines if line]
 
     def interrupt(self, *, whole_group: bool) -> None:
-        """SIGINT makes it save. The user's own trainer may be under a shell, which keeps it."""
+        """SIGINT makes it save. `whole_group` reaches a trainer under a shell script too."""
         with suppress(OSError):
             (os.killpg if whole_group else os.kill)(self._process.pid, signal.SIGINT)
 
@@ -99,7 +99,7 @@ class TrainerProcess:
             os.kill(worker, signal.SIGKILL) if worker else self._process.kill()
 
     def kill(self) -> int:
-        """Takes the whole group, since forked workers outlive their parent."""
+        """Kills the whole process group, since forked workers outlive their parent."""
         with suppress(OSError):
             os.killpg(self._process.pid, signal.SIGKILL)
         self._copying.join(5)

@@ -23,7 +23,7 @@ class Warden:
     ever_came: bool = False
     heard: float = field(default_factory=time.monotonic)
     busy: bool = False
-    # By token. It keeps each until the last of its evidence is in.
+    # By token. An attempt stays here until all of its evidence has arrived.
     attempts: dict[str, Attempt] = field(default_factory=dict)
 
     @property

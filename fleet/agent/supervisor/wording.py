@@ -13,7 +13,7 @@ from fleet.agent.supervisor.journal import Failure
 
 _ERROR = re.compile(r"[\w.]*(Error|Exception)\b(.*:|$)")
 # Faults of the machine, which a new process may well not meet again.
-_PASSING_ERROR = re.compile(
+_TRANSIENT_ERROR = re.compile(
     r"CUDA error: (unspecified launch|unknown error|uncorrectable ECC|the launch timed out)"
     r"|CUDNN_STATUS_(INTERNAL_ERROR|EXECUTION_FAILED)|Input/output error|Stale file handle"
 )
@@ -51,7 +51,7 @@ def player_failure(env: int, status: dict[str, Any], limit: str, job: Job, logs:
 def trainer_accident(
     code: int, lines: list[str], out_of_memory: bool, lost_worker: bool
 ) -> str | None:
-    """What befell the trainer. None for an error of its own, which would only repeat."""
+    """The outside cause of the trainer's death. None for its own error, which would repeat."""
     if out_of_memory:
         return "ran out of memory"
     if lost_worker:
@@ -59,7 +59,7 @@ def trainer_accident(
     if code < 0:
         return f"was killed by {signal_name(-code)}"
     error = _last_error(lines)
-    return f"met a fault of the machine ({error})" if _PASSING_ERROR.search(error) else None
+    return f"met a fault of the machine ({error})" if _TRANSIENT_ERROR.search(error) else None
 
 
 def trainer_failure(code: int, lines: list[str], out_of_memory: bool) -> Failure:

@@ -27,7 +27,7 @@ def main() -> int:
 
         return run_command(job, TrainerStart.load(Path()), interrupted)
 
-    # The lock keeps the module there, so the user has nothing to do about it.
+    # Fleet pins a setuptools that still has the module, so the user need do nothing.
     warnings.filterwarnings("ignore", "pkg_resources is deprecated")
     # Importing takes seconds, and a stop may come meanwhile.
     from fleet.agent.trainer import hooks
@@ -39,7 +39,7 @@ def main() -> int:
     try:
         hooks.learn.main()
     except (KeyboardInterrupt, hooks.UnityCommunicatorStoppedException):
-        # Stock handles these only once training has begun. Until then there is nothing to save.
+        # mlagents-learn handles these only once training has begun. Nothing needs saving yet.
         os._exit(EXIT_CODES["stopped"])
     return EXIT_CODES[stop.state]
 

@@ -24,7 +24,7 @@ class RunStopping(Exception):
 
 
 class GoWithout(Exception):
-    """No player is to be had for now. The greeting is another environment's."""
+    """No player is available for now. `greeting` is another environment's handshake."""
 
     def __init__(self, greeting: bytes) -> None:
         self.greeting = greeting
@@ -139,7 +139,7 @@ class Channel:
         caller.close()
 
     def _drop_player(self) -> None:
-        """The warden takes this as the word to close the player."""
+        """Closes the connection, which tells the warden to close the player."""
         if self._warden is not None:
             self._warden.close()
             self._warden = None

@@ -1,4 +1,4 @@
-"""Becomes the user's own trainer, in a copy of their code."""
+"""Replaces this process with the user's own trainer, run in a copy of their code."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from fleet.agent.ray_node import configure_ray
 
 
 def run_command(job: Job, start: TrainerStart, interrupted: threading.Event) -> int:
-    """Returns only if it cannot be started."""
+    """Returns only if the command cannot be started."""
     work = Path(start.run_folder, WORK_FOLDER)
     if not (start.again and work.is_dir()):
         _copy(Path("inputs", CODE_FOLDER), work)
@@ -61,7 +61,7 @@ def _start_ray(job: Job, interrupted: threading.Event) -> None:
     import ray
 
     head = ["--head", f"--port={RAY_PORT}", "--include-dashboard=false"]
-    subprocess.run(["ray", "stop", "--force"], capture_output=True)  # A killed trainer's.
+    subprocess.run(["ray", "stop", "--force"], capture_output=True)  # Left by a killed trainer.
     subprocess.run(["ray", "start", *head], stdout=subprocess.DEVNULL, check=True)
     os.environ["RAY_ADDRESS"] = "auto"
     deadline = time.monotonic() + job.start_timeout

@@ -40,7 +40,7 @@ class LinkCommunicator:
         self._agents = LiveAgents()
         # Messages from the present player: its greeting, an empty one, then steps.
         self._heard = 0
-        self._player_awaits_order = False
+        self._player_awaits_command = False
         # What the trainer asked for while no player could take it.
         self._unsent = b""
         self._reset_due = False
@@ -75,8 +75,8 @@ class LinkCommunicator:
             self._reset_due = True
         while not self._stopping:
             try:
-                if self._player_awaits_order:
-                    self._order(inputs)
+                if self._player_awaits_command:
+                    self._send_command(inputs)
                 return self._next_step(wanted_back=is_reset)
             except PlayerLost:
                 self._ask_for_player()
@@ -103,12 +103,12 @@ class LinkCommunicator:
             elif self._heard == 2:
                 others = self._settings.note(self._unsent)
                 self._unsent, self._reset_due = self._settings.replay() + others, True
-                self._order(UnityInputProto())
+                self._send_command(UnityInputProto())
             else:
                 break
         if self._heard == _START_UP_MESSAGES and _has_pictures(output):
             self._channel.note_pictures()
-        self._player_awaits_order, self._late_at = True, 0.0
+        self._player_awaits_command, self._late_at = True, 0.0
         if self._reset_due:  # The trainer has left these episodes behind.
             for agents in output.rl_output.agentInfos.values():
                 for agent in agents.value:
@@ -116,13 +116,13 @@ class LinkCommunicator:
         self._agents.note(output)
         return output
 
-    def _order(self, inputs: Any) -> None:
+    def _send_command(self, inputs: Any) -> None:
         if self._reset_due:
             inputs = UnityInputProto()
             inputs.rl_input.command = RESET
         self._settings.note(self._unsent)
         inputs.rl_input.side_channel, self._unsent = self._unsent, b""
-        self._player_awaits_order = self._reset_due = False
+        self._player_awaits_command = self._reset_due = False
         if self._late_at is not None:
             self._late_at = time.monotonic() + _PATIENCE_SECONDS
         self._send(inputs)
@@ -131,7 +131,7 @@ class LinkCommunicator:
         greeting = self._greeting.rl_initialization_input
         greeting.seed = self._seed_of(self._stock_seed, self._players)
         self._players += 1
-        self._heard, self._player_awaits_order = 0, False
+        self._heard, self._player_awaits_command = 0, False
         self._channel.ask_for_player(greeting.seed)
 
     def _send(self, inputs: Any) -> None:

@@ -38,7 +38,7 @@ _PACKAGES = (
 
 
 class Stop:
-    """Holds a signal to stop back until the trainer is between updates, with a whole model."""
+    """Delays a stop signal until the trainer is between updates, when its model is consistent."""
 
     def __init__(self, asked: threading.Event) -> None:
         self.asked = asked
@@ -108,7 +108,7 @@ def _watch_training(progress: Progress, stop: Stop, checkpoints: Checkpoints) ->
 
 
 def _fit_torch_threads() -> None:
-    """Stock's own rule, but stock sees neither cgroup v2 limits nor cpusets."""
+    """Applies ML-Agents' own rule, but counts cgroup v2 limits and cpusets, which it ignores."""
     torch = sys.modules.get("torch")
     if torch is not None:
         cpus = cgroups.usable_cpus()

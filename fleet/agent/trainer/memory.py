@@ -74,7 +74,7 @@ class LiveAgents:
 
 
 def cut_short(agent: Any) -> None:
-    """Ends its episode as interrupted, so that the trainer learns no failure."""
+    """Marks the agent's episode as interrupted, so that the trainer does not learn it as a loss."""
     agent.done = agent.max_step_reached = True
     agent.reward = 0
     if hasattr(agent, "group_reward"):

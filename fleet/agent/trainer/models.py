@@ -15,7 +15,7 @@ EXPORTS = (".onnx", ".nn")
 
 
 def tensorflow() -> Any:
-    """As mlagents uses it. None if it does not."""
+    """The TensorFlow module that mlagents has loaded, or None."""
     return getattr(sys.modules.get("mlagents.tf_utils"), "tf", None)
 
 
@@ -51,7 +51,7 @@ class _Model:
         return any(own.is_file() and filecmp.cmp(it, own, shallow=False) for it, own in pairs)
 
     def set_resuming(self, resuming: bool) -> None:
-        """With an initial model too, stock would load that and lose the training."""
+        """On resume, drops the initial model: ML-Agents would load it over the checkpoint."""
         learner = self.learner
         learner.load = resuming
         if hasattr(learner, "model_saver"):  # From 0.20.
@@ -94,7 +94,7 @@ class TensorFlowModel(_Model):
         return all(numpy.isfinite(it).all() for it in self.learner.policy.get_weights())
 
     def write(self, folder: Path) -> None:
-        """With a saver of its own, since stock's would evict the user's checkpoints."""
+        """Uses a separate saver, since ML-Agents' own would delete the user's older checkpoints."""
         policy = self.learner.policy
         with policy.graph.as_default():
             self._saver = self._saver or tensorflow().train.Saver(
@@ -104,7 +104,7 @@ class TensorFlowModel(_Model):
 
 
 def torch_bytes(content: Any, **options: Any) -> bytes:
-    """Writing to a file itself, torch would hide a full disk behind an error of its own."""
+    """Serialises in memory, since torch.save to a file reports a full disk as an obscure error."""
     buffer = io.BytesIO()
     sys.modules["torch"].save(content, buffer, **options)
     return buffer.getvalue()

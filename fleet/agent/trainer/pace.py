@@ -7,7 +7,7 @@ import time
 
 # The first steps of a player or a trainer are slow, and tell nothing of the rest.
 _WARM_UP_STEPS = 10
-# So long a stretch of work is an update or a save. Players are idle through it.
+# Trainer work that takes longer than this is an update or a save. Players are idle meanwhile.
 _LONG_SECONDS = 0.1
 # What each worker adds up, after its count of steps.
 _SUMS = ("player_ms", "player_cpu_ms", "link_ms", "worker_ms")
@@ -24,13 +24,13 @@ class Pace:
         self._steps_before = 0.0
 
     def note_step(self, env: int, *seconds: float) -> None:
-        """In a worker, with a value for each of the sums."""
+        """Called in a worker, with one value for each name in _SUMS."""
         self._rows[env * _ROW] += 1
         for index, value in enumerate(seconds, env * _ROW + 1):
             self._rows[index] += value
 
     def note_wait(self, began: float) -> None:
-        """In the trainer, when it has waited for players from then until now."""
+        """Called in the trainer, after it has waited for players since `began`."""
         time_now, self._turns = time.monotonic(), self._turns + 1
         if self._turns <= _WARM_UP_STEPS:
             self._cpu_since, self._steps_before = time.process_time(), self._total(0)

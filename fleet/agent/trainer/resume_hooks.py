@@ -13,11 +13,11 @@ from fleet.agent.trainer.checkpoints import Checkpoints
 
 def install(job: Job, checkpoints: Checkpoints) -> None:
     if checkpoints.resuming and not job.resume:
-        _resume_unasked()
+        _force_resume()
     _follow_trainers(checkpoints)
 
 
-def _resume_unasked() -> None:
+def _force_resume() -> None:
     run_training = learn.run_training
 
     def resumed_training(seed: int, options: Any, *more: Any) -> None:
@@ -26,7 +26,7 @@ def _resume_unasked() -> None:
             options = options._replace(resume=True)
         else:
             settings.resume = True
-            # Stock skips this when resuming, but a behaviour that was never saved needs it.
+            # ML-Agents skips this on resume, but a behaviour that was never saved needs it.
             if hasattr(learn, "setup_init_path") and settings.maybe_init_path:
                 learn.setup_init_path(options.behaviors, settings.maybe_init_path)
         run_training(seed, options, *more)

@@ -1,4 +1,4 @@
-"""Saves and restores what stock forgets of self-play: the opponents, their ELOs, whose turn."""
+"""Saves and restores the self-play state that ML-Agents loses: opponents, ELOs, learning team."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ def is_self_play(trainer: Any) -> bool:
 
 
 def save(ghost: Any, weights_file: Path) -> dict[str, Any]:
-    """Returns the rest of the state."""
+    """Writes the opponents' weights to the file, and returns the rest of the state."""
     arrays = [
         numpy.asarray(weights.cpu() if hasattr(weights, "cpu") else weights)
         for snapshot in ghost.policy_snapshots

@@ -12,11 +12,11 @@ from mlagents.trainers.subprocess_env_manager import EnvironmentCommand, UnityEn
 def install() -> None:
     _shuffle_once()
     _send_only_actions()
-    _spare_the_compiler()
+    _skip_compiler_import()
 
 
 def _shuffle_once() -> None:
-    """Stock orders each field slowly. Here it orders only their indexes, with the same draws."""
+    """ML-Agents shuffles each field slowly. This shuffles the indexes once, in the same order."""
     shuffle = AgentBuffer.shuffle
 
     def quick_shuffle(buffer: Any, sequence_length: int, key_list: Any = None) -> None:
@@ -35,7 +35,7 @@ def _shuffle_once() -> None:
 
 
 def _send_only_actions() -> None:
-    """Stock also pickles the network's other outputs for the worker, which never reads them."""
+    """ML-Agents also pickles the network's other outputs for the worker, which never reads them."""
     send = UnityEnvWorker.send
 
     def slim_send(worker: Any, command: Any, payload: Any = None) -> None:
@@ -46,8 +46,8 @@ def _send_only_actions() -> None:
     UnityEnvWorker.send = slim_send
 
 
-def _spare_the_compiler() -> None:
-    """Adam imports torch's compiler, for seconds, only to tell it to stay away."""
+def _skip_compiler_import() -> None:
+    """Adam spends seconds importing torch's compiler, only to disable it."""
     torch = sys.modules.get("torch")
     if torch is None or not torch.__version__.startswith("2.8."):
         return

@@ -13,7 +13,7 @@ from typing import Any
 class TrainerThreads:
     def __init__(self) -> None:
         self._updating: list[threading.Lock] = []
-        # Without it, a thread would take its own lock again at once, for ever.
+        # Lets `held` get its turn: a trainer's thread would otherwise retake its lock at once.
         self._gate = threading.Lock()
 
     def watch(self, trainer: Any) -> None:
@@ -27,7 +27,7 @@ class TrainerThreads:
             try:
                 advance()
             except Exception:
-                # Stock would wait for ever on the queue that this thread empties.
+                # ML-Agents would wait for ever on the queue that this thread empties.
                 traceback.print_exc()
                 os._exit(1)
             updating.release()

@@ -21,20 +21,20 @@ from fleet.agent.trainer.pace import Pace
 
 def install(while_waiting: Callable[[], None], pace: Pace) -> None:
     _block_on_step_queue(while_waiting, pace)
-    _call_workers_back()
-    _ask_a_worker_that_knows()
-    # A worker passes SIGTERM on to the trainer, so stock's last resort needs another signal.
+    _interrupt_workers_on_reset()
+    _read_behaviors_from_live_worker()
+    # A worker forwards SIGTERM to the trainer, so ML-Agents must end a stuck one with SIGKILL.
     multiprocessing.Process.terminate = multiprocessing.Process.kill  # type: ignore[method-assign]
 
 
 def _block_on_step_queue(while_waiting: Callable[[], None], pace: Pace) -> None:
-    """Stock polls the queue in a tight loop, which takes a core from the players."""
+    """ML-Agents polls the queue in a tight loop, which takes a CPU from the players."""
     step = SubprocessEnvManager._step
     next_check = 0.0
     found_dead: set[int] = set()
 
     def check_workers(manager: Any) -> None:
-        # Stock would wait for ever. Twice, since a worker's last word may still be queued.
+        # ML-Agents would wait for ever. Checked twice: a worker's last message may be queued.
         nonlocal next_check, found_dead
         if time.monotonic() > next_check:
             dead = {id(w.process) for w in manager.env_workers if not w.process.is_alive()}
@@ -55,7 +55,7 @@ def _block_on_step_queue(while_waiting: Callable[[], None], pace: Pace) -> None:
     SubprocessEnvManager._step = blocking_step
 
 
-def _call_workers_back() -> None:
+def _interrupt_workers_on_reset() -> None:
     """A worker that is mid-step learns from its pipe that the trainer wants it."""
     worker, reset = subprocess_env_manager.worker, SubprocessEnvManager._reset_env
 
@@ -76,12 +76,12 @@ def _call_workers_back() -> None:
     SubprocessEnvManager._reset_env = announced_reset
 
 
-def _ask_a_worker_that_knows() -> None:
+def _read_behaviors_from_live_worker() -> None:
     """Older releases ask only the first worker for the behaviours, and it may have no player."""
 
     def ask(stock: Callable[[Any], Any], manager: Any) -> Any:
-        knowing = [it for it in manager.env_workers if it.previous_step.current_all_step_result]
-        return stock(SimpleNamespace(env_workers=knowing or manager.env_workers))
+        live = [it for it in manager.env_workers if it.previous_step.current_all_step_result]
+        return stock(SimpleNamespace(env_workers=live or manager.env_workers))
 
     for name in ("external_brains", "training_behaviors"):
         if name in vars(SubprocessEnvManager):

@@ -25,7 +25,7 @@ def main() -> int:
     given = parser.parse_args()
 
     after_out_of_memory = fork_under_witness()
-    # Only now, and without the TLS that asyncio would load: a host may hold hundreds of wardens.
+    # Imported after the fork and without ssl, to save memory: a host may hold hundreds of wardens.
     sys.modules["ssl"] = None  # type: ignore[assignment]
     from fleet.agent.warden.serving import serve
 

@@ -1,4 +1,4 @@
-"""One life of one player, from its start to the last of its evidence."""
+"""Runs one player process, from its start until all of its evidence is sent."""
 
 from __future__ import annotations
 
@@ -37,8 +37,8 @@ from fleet.agent.warden.view import View
 
 # Mono answers SIGQUIT with its C# stacks and carries on. SIGABRT then makes a core.
 _ENDING_A_HANG = [(signal.SIGQUIT, 1.0), (signal.SIGABRT, 5.0)]
-_LOOKS_PER_CPU_READING = 5
-_LOOKS_PER_DISK_CHECK = 25
+_POLLS_PER_CPU_READING = 5
+_POLLS_PER_DISK_CHECK = 25
 _DUMPING = {
     *(signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL),
     *(signal.SIGQUIT, signal.SIGSEGV, signal.SIGSYS, signal.SIGTRAP),
@@ -81,7 +81,7 @@ class Attempt:
         ]
 
     def play(self) -> wire.Message:
-        """Until the player and all that it started are gone. Returns how it ended."""
+        """Runs the player until it and all its children are gone. Returns how it ended."""
         with self._own_faults_logged(), ExitStack() as cleanup:
             output = cleanup.enter_context((self._view.logs / "output.log").open("ab"))
             cleanup.callback(lambda: processes.kill_descendants(self._display.pids))
@@ -91,7 +91,7 @@ class Attempt:
         return report
 
     def hand_in(self, report: wire.Message) -> None:
-        """Takes seconds, so the next player may start meanwhile."""
+        """Sends the evidence. That takes seconds, so the next player may start meanwhile."""
         try:
             with suppress(ConnectionError), self._own_faults_logged():
                 self._send_evidence(report)
@@ -102,7 +102,7 @@ class Attempt:
 
     @contextmanager
     def _own_faults_logged(self) -> Iterator[None]:
-        """The container's own log is removed with the run."""
+        """Copies the warden's own errors to output.log, since the container's log is not kept."""
         try:
             yield
         except Exception:
@@ -162,7 +162,7 @@ class Attempt:
 
     def _watch(self, player: Player, relay: Relay) -> tuple[str, int]:
         silence, announced = Silence(), False
-        for look in itertools.count(1):
+        for poll in itertools.count(1):
             code = player.wait(POLL_SECONDS)
             started_up = relay.started_up
             for log in self._logs:
@@ -188,9 +188,9 @@ class Attempt:
             limit = self._task["hang_timeout" if announced else "start_timeout"]
             if silence.measure(relay.silent_since, in_all=not announced) > limit:
                 break
-            if announced and look % _LOOKS_PER_CPU_READING == 0:
+            if announced and poll % _POLLS_PER_CPU_READING == 0:
                 relay.note_cpu(sum(map(processes.cpu_seconds, [player.pid, *self._display.pids])))
-            if look % _LOOKS_PER_DISK_CHECK == 0:
+            if poll % _POLLS_PER_DISK_CHECK == 0:
                 player.fit_core_to_disk()
         reason = "hung" if announced else "start_timeout"
         relay.hold()
@@ -198,14 +198,14 @@ class Attempt:
         return reason, player.end(_ENDING_A_HANG)
 
     def _report_loss(self, reason: str, **more: object) -> None:
-        """At once, since the evidence takes seconds and a spare could be starting meanwhile."""
+        """Reports the loss before the slow evidence, so that a spare can start meanwhile."""
         if not self._reported_loss:
             self._reported_loss = True
             self._send("lost", b"", reason=reason, **more)
 
     def _send_evidence(self, report: wire.Message) -> None:
-        leavings = Leavings(self._view.written())
-        core = leavings.core
+        written = Leavings(self._view.written())
+        core = written.core
         if core is None and report.get("core_expected"):
             fetched = self._view.temporary / "core"
             report["core_note"] = fetch_systemd_core(fetched, self._began, self._player_pid)
@@ -221,7 +221,7 @@ class Attempt:
                     report["core_note"] = wire.UNWANTED_CORE
                 else:
                     send_core(core, self._append)
-        report["files_left_out"] = leavings.send_files(self._append, self._task["game_files_bytes"])
+        report["files_left_out"] = written.send_files(self._append, self._task["game_files_bytes"])
 
     def _append(self, name: str, content: bytes) -> None:
         self._send("append", content, file=name)

@@ -1,4 +1,4 @@
-"""Reads the notes of 64-bit ELF files: what a core had mapped, and a symbol file's build id."""
+"""Reads notes in 64-bit ELF files: a crash dump's mapped files, and a symbol file's build id."""
 
 from __future__ import annotations
 

@@ -26,7 +26,7 @@ def is_needed() -> bool:
 def guard_variables(folder: Path, inherited: Mapping[str, str]) -> dict[str, str]:
     (folder / NAME).write_bytes(_library())
     wanted = {"LD_PRELOAD": str(folder / NAME)}
-    if " " in str(folder):  # That would part it into two names.
+    if " " in str(folder):  # LD_PRELOAD splits its value at spaces.
         wanted = {"LD_PRELOAD": NAME, "LD_LIBRARY_PATH": str(folder)}
     return {name: ":".join(filter(None, [it, inherited.get(name)])) for name, it in wanted.items()}
 

@@ -39,10 +39,10 @@ class Debugger:
         self._build = build
         self._symbols = work / "symbols"
         for path in symbols.rglob("*.debug") if symbols else ():
-            self._offer(path)
+            self._link_symbols(path)
 
     def command(self, *more: str) -> tuple[list[str], dict[str, str]] | None:
-        """With its variables. None if there is no gdb."""
+        """The gdb command line and its environment variables. None if there is no gdb."""
         own = os.environ.get(DEBUGGER_VARIABLE)
         program = f"{own}/usr/bin/gdb" if own else shutil.which("gdb")
         if not program:
@@ -76,7 +76,7 @@ class Debugger:
         return _NOISE.sub("", text)
 
     def frames(self, backtrace: str, struck_at: int | None) -> list[str]:
-        """Of the thread that took the signal, from below the handlers to the first C# frame."""
+        """The crashed thread's frames, from below the signal handlers to the first C# frame."""
         own = backtrace.partition(_OTHERS)[0]
         _, handled, stack = own[own.rfind("\n#0 ") :].rpartition("<signal handler called>")
         found = [(int(address or "0", 16), name) for address, name in _FRAME.findall(stack)]
@@ -116,7 +116,7 @@ class Debugger:
             path = str(self._build / _VIEW.sub("", path, count=1))
         return [path] if path and os.path.exists(path) else []
 
-    def _offer(self, symbol_file: Path) -> None:
+    def _link_symbols(self, symbol_file: Path) -> None:
         """gdb looks by build id, and by the name in a binary's link. It checks that they match."""
         folders = {os.path.dirname(it.path) for it in self._core.mappings} | {str(self._build)}
         names = [f"{folder.lstrip('/')}/{symbol_file.name}" for folder in folders]

@@ -77,7 +77,7 @@ def _own_graphics() -> tuple[dict[str, str], list[str]]:
 
 
 def _write_cookie(path: Path) -> None:
-    """Without one, any user of a shared machine could open the screen."""
+    """Writes an X authority cookie, so that other users of the machine cannot open the screen."""
     fields = [b"", b"", b"MIT-MAGIC-COOKIE-1", secrets.token_bytes(16)]
     path.touch(mode=0o600)
     path.write_bytes(

@@ -1,4 +1,4 @@
-"""Sends what a player left in its view: a core, and the files that the game wrote."""
+"""Sends what a player left in its folders: a crash dump, and the files that the game wrote."""
 
 from __future__ import annotations
 

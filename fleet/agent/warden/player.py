@@ -22,7 +22,7 @@ POLL_SECONDS = 0.2
 JOB_WORKERS = "-job-worker-count"
 LARGEST_CORE = 16 << 30
 _DUMP_SECONDS = 120
-# A proxy would capture the player's call to localhost. The rest would lead out of its HOME.
+# A proxy would intercept the player's call to localhost. The rest point outside its own HOME.
 _DROPPED = ("http_proxy", "https_proxy", "grpc_proxy", "all_proxy", "xdg_", "display", "wayland_")
 
 
@@ -61,7 +61,7 @@ class Player:
             "MONO_DEBUG": ",".join(filter(None, [inherited.get("MONO_DEBUG"), "no-gdb-backtrace"])),
         }
         self._folder = view.build
-        self.pid = 0  # Until it is started, this process: the player inherits the limit.
+        self.pid = 0  # 0 means this process, whose limit the player will inherit.
         self.fit_core_to_disk()
         self._process = subprocess.Popen(
             [str(view.executable), *arguments],
@@ -76,7 +76,7 @@ class Player:
         processes.offer_to_oom_killer(self.pid, 1000)
 
     def fit_core_to_disk(self) -> None:
-        """The kernel writes the whole core, and that may be to the disk of the checkpoints."""
+        """Limits the size of a crash dump, which may share its disk with the checkpoints."""
         with suppress(OSError, ValueError):
             hard = resource.getrlimit(resource.RLIMIT_CORE)[1]
             room = max(0, shutil.disk_usage(self._folder).free - RESERVED_DISK)

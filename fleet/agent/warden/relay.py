@@ -27,7 +27,7 @@ class Relay:
         self._may_answer = threading.Event()
         self._may_answer.set()
         self.calls = 0
-        # When the player was last handed the turn; None while the trainer has it.
+        # When the player was last answered. None while it waits for the trainer.
         self.silent_since: float | None = time.monotonic()
         self.player_quit = False
         self._cpu_per_call = 0.0
@@ -60,7 +60,7 @@ class Relay:
         return not self.player_quit and bool(watch.poll(0))
 
     def note_cpu(self, seconds: float) -> None:
-        """All that the player has used so far."""
+        """`seconds` is the player's total CPU time so far."""
         before, calls = self._last_cpu or (seconds, self.calls)
         if self.calls > calls:
             self._cpu_per_call = max(0.0, seconds - before) / (self.calls - calls)
@@ -73,7 +73,7 @@ class Relay:
             self._worker.shutdown(socket.SHUT_RDWR)
 
     def hold(self) -> None:
-        """Cuts the worker off, but lets the player wait: it must not leave before it is dumped."""
+        """Disconnects the worker, but keeps the player waiting so that it can still be dumped."""
         self._may_answer.clear()
         self.cut_off()
 

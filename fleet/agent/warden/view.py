@@ -13,7 +13,7 @@ from pathlib import Path
 from fleet.agent.job import EMPTY_FOLDER_MARK
 from fleet.agent.scratch import remove_tree
 
-# A game never rewrites these, so a link serves and costs nothing.
+# A game never rewrites these, so they are linked instead of copied.
 _NEVER_REWRITTEN = re.compile(
     r"\.(so(\.\d+)*|dll|pdb|assets|resS|resource|unity3d|bundle)$|^(level\d+|globalgamemanagers)$"
 )
