@@ -9,7 +9,7 @@ _MOST_HOPS = 40
 
 
 def copies_for_links(top: Path, links: Mapping[Path, Path]) -> Iterator[tuple[Path, Path]]:
-    """Each path that the links add below `top`, with the unpacked file or folder that it shows.
+    """Yields each path that the links add below `top`, with the real file or folder behind it.
 
     As in a build's folder, a link to nothing, or to a folder that holds the link, is left out.
     """
@@ -34,7 +34,7 @@ def copies_for_links(top: Path, links: Mapping[Path, Path]) -> Iterator[tuple[Pa
 
 
 def _followed(path: Path, links: Mapping[Path, Path]) -> Path | None:
-    """The same place, named with no link in it. None if the links lead in a circle."""
+    """The path with all links resolved. None if the links form a loop."""
     for _ in range(_MOST_HOPS):
         link = next((it for it in [*reversed(path.parents), path] if it in links), None)
         if link is None:

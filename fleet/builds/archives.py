@@ -23,7 +23,7 @@ MOST_BYTES = 20 << 30
 _STARTS = (b"PK\x03\x04", b"PK\x05\x06", b"\x1f\x8b", b"\xfd7zXZ", b"BZh")
 _UNSUPPORTED = {b"7z\xbc\xaf": "7z", b"Rar!": "RAR"}
 _UTF_8_FLAG = 0x800
-_FINDERS_OWN = re.compile(r"(^|/)(__MACOSX(/|$)|\._[^/]*$)")
+_MACOS_METADATA = re.compile(r"(^|/)(__MACOSX(/|$)|\._[^/]*$)")
 _DAMAGED = (
     zipfile.BadZipFile,
     tarfile.TarError,
@@ -40,7 +40,7 @@ class _Member:
     size: int
     is_folder: bool
     open: Callable[[], IO[bytes] | None]
-    # From the archive's top.
+    # A link's target, relative to the archive's root.
     link_to: str | None = None
 
 
@@ -60,7 +60,7 @@ def unpack(archive: Path, target: Path) -> None:
             path = _inside(target, member.name, archive)
             total += member.size
             _check_size(archive, count, total, room)
-            if _FINDERS_OWN.search(member.name):
+            if _MACOS_METADATA.search(member.name):
                 continue
             if member.link_to is not None:
                 links[path] = _inside(target, member.link_to, archive, member.name)

@@ -84,7 +84,7 @@ def _after(content: bytes | mmap.mmap, key: str) -> str | None:
 
 
 def _only_known_version(content: bytes | mmap.mmap) -> str | None:
-    """For a compiler that ordered the strings otherwise."""
+    """For assemblies whose strings are in another order: the one known version in it, if any."""
     versions = {it.unity_package for it in catalogue()}
     found = [
         it
@@ -100,7 +100,7 @@ def _old_api(content: bytes | mmap.mmap) -> str | None:
 
 
 def _literal_after(metadata: bytes | mmap.mmap, key: str) -> str | None:
-    """IL2CPP's literals have nothing between them, so only a known version can be told."""
+    """IL2CPP stores strings with no separator, so only a known version can be recognised."""
     versions = sorted((it.unity_package for it in catalogue()), key=len, reverse=True)
     start = metadata.find(key.encode())
     following = metadata[start + len(key) : start + len(key) + 32] if start >= 0 else b""
@@ -108,7 +108,7 @@ def _literal_after(metadata: bytes | mmap.mmap, key: str) -> str | None:
 
 
 def _from_timers(data: Path) -> str | None:
-    """An earlier run leaves them, though perhaps of an earlier build."""
+    """The version in the timer files of an earlier run, which may have been of an older build."""
     for path in sorted(data.glob("ML-Agents/Timers/*_timers.json")):
         with suppress(LookupError, TypeError):
             if found := _VERSION.fullmatch(read_json(path)["metadata"][VERSION_KEY]):

@@ -39,7 +39,7 @@ def platform_of(start: bytes) -> str | None:
 
 
 def needs_of(path: Path) -> Needs:
-    """Nothing, for a file that is not a sound x86-64 library or program."""
+    """The libraries and glibc version it needs. Empty unless it is a valid x86-64 ELF file."""
     libraries, versions = [], []
     if platform_of(start_of(path, 20)) == "linux-x86_64":
         with path.open("rb") as file:

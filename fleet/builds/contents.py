@@ -1,4 +1,4 @@
-"""Lists the files of a build, and parts the engine's from the game's."""
+"""Lists the files of a build, and separates the engine's from the game's."""
 
 import os
 import re
@@ -43,7 +43,7 @@ class BuildContents:
 
     @property
     def sha256(self) -> str:
-        """As a snapshot gives it."""
+        """The build's hash, computed as in a snapshot."""
         return build_hash(self.executable, self.files, lambda name: self.files[name].digest)
 
     @property
@@ -56,7 +56,7 @@ class BuildContents:
 
 
 def read_contents(player: Player, without: Collection[Path] = ()) -> BuildContents:
-    """Takes the player's whole folder, mended. Links are followed, since their targets stay behind.
+    """Lists the player's whole folder. Links are followed, as their targets would not be copied.
 
     File modes are ignored, since a zip or a copy from Windows has lost them.
     """
@@ -82,14 +82,14 @@ def read_contents(player: Player, without: Collection[Path] = ()) -> BuildConten
         if len(files) > MOST_FILES or total > MOST_BYTES:
             raise _too_big(root, f"{MOST_FILES:,} files or {MOST_BYTES >> 30} GiB")
     # The player does not look for it in the folder where some versions of Unity put it.
-    if stranded := files.get(f"{player.data.name}/Plugins/AnyCPU/{GRPC_LIBRARY}"):
-        files.setdefault(f"{player.data.name}/Managed/{GRPC_LIBRARY}", stranded)
+    if misplaced := files.get(f"{player.data.name}/Plugins/AnyCPU/{GRPC_LIBRARY}"):
+        files.setdefault(f"{player.data.name}/Managed/{GRPC_LIBRARY}", misplaced)
     pointers.sort(key=lambda name: name != executable.name)
     return BuildContents(executable.name, files, symbols, pointers)
 
 
 def _is_other_build(player: Player, folder: Path) -> bool:
-    """Whether it is another player's data or folder. All in this player's own data is its own."""
+    """Whether the folder belongs to another build. Never true inside this build's data folder."""
     if folder.is_relative_to(player.data) or not player.data.is_dir():
         return False
     return is_data_folder(folder) or holds_player(folder)

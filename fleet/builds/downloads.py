@@ -23,7 +23,7 @@ _BROKEN = (requests.RequestException, urllib3.exceptions.HTTPError)
 
 
 def download(url: str, folder: Path, reporter: Reporter) -> Path:
-    """The folder is this address's own."""
+    """Downloads into `folder`, which is used for this URL alone."""
     whole, part, shown = folder / "whole", folder / "part", without_secrets(url)
     failures = 0
     while True:
@@ -71,9 +71,9 @@ def _fetch(url: str, whole: Path, part: Path, reporter: Reporter) -> None:
         start = _size(part) if resumed else 0
         facts = _checked_facts(url, answer, start)
         if whole.exists() and facts == kept and facts["size"]:
-            return  # The server tells no version, or ignores the question.
+            return  # Unchanged, though the server did not answer 304.
         write_json(part.with_suffix(".json"), facts)
-        title = f"Downloading {without_secrets(url)}" + " (resumed)" * resumed
+        title = f"Downloading {without_secrets(url)}" + (" (resumed)" if resumed else "")
         with reporter.step(title), part.open("ab" if resumed else "wb") as file:
             for chunk in answer.raw.stream(1 << 16, decode_content=False):
                 file.write(chunk)
@@ -103,7 +103,7 @@ def _checked_facts(url: str, answer: requests.Response, start: int) -> dict[str,
     length = answer.headers.get("Content-Length", "")
     size = start + int(length) if re.fullmatch(r"[0-9]{1,18}", length) else None
     _check_size(url, size or 0)
-    tag = answer.headers.get("ETag", "")  # A weak one cannot be resumed by.
+    tag = answer.headers.get("ETag", "")  # A weak ETag cannot be used to resume.
     return {
         "size": size,
         "version": tag if tag.startswith('"') else answer.headers.get("Last-Modified"),

@@ -35,7 +35,7 @@ def fetch_player(given: str, choice: str | None, reporter: Reporter) -> Player:
                     raise InputError(f"{shown} is not a zip or a tar.", "Pack the whole build.")
             unpacked = _unpacked(path, folder, reporter)
             return find_player(str(unpacked), choice)
-        except InputError as error:  # The user knows nothing of the cache's names.
+        except InputError as error:  # Show the user's path, not the cache's.
             cause = error.cause.replace(str(folder / "files"), shown).replace(str(path), shown)
             raise InputError(cause, error.fix) from None
 

@@ -29,7 +29,7 @@ _TARGETS = {
     25: "linux-universal",
 }
 _UNITY_VERSION = re.compile(r"[1-9]\d{0,3}\.\d{1,3}\.\d{1,3}[a-z]\w{1,12}")
-# A player does without these when they cannot be loaded.
+# A player still runs when these cannot be loaded.
 _OPTIONAL = re.compile(r"(^|/)(libdecor-[^/]*|ScreenSelector\.so)$")
 
 
@@ -81,7 +81,7 @@ def inspect_build(player: Player, seconds: float, without: list[Path]) -> Inspec
 
 @contextmanager
 def _data_files(data: Path) -> Iterator[dict[str, Read]]:
-    """Whether they lie loose or in data.unity3d."""
+    """Readers for the build's data files, whether separate or packed in data.unity3d."""
     with ExitStack() as stack:
         opened: dict[Path, IO[bytes]] = {}
 
@@ -121,7 +121,7 @@ def _version_and_target(files: dict[str, Read]) -> tuple[str | None, str | None]
 
 
 def _platform(player: Player, target: str | None) -> str | None:
-    """By the executable, the data or, if both are missing or are pointers, the names."""
+    """Read from the executable, else from the data files, else guessed from the file names."""
     own = platform_of(start_of(player.executable))
     if target == "linux-universal" and own in (None, "linux-x86_64"):
         return target

@@ -16,7 +16,7 @@ _DEEPEST, _MOST_FOLDERS = 4, 2000
 
 @dataclass(frozen=True)
 class Player:
-    """Either may be missing."""
+    """A build's executable and data folder. Either may be missing on disk."""
 
     executable: Path
     data: Path

@@ -1,6 +1,6 @@
 """Finds the agents' behaviours and cameras in a build's scenes and prefabs.
 
-Scripts can change all of it when the game runs, so it is advice.
+Scripts can change all of this at run time, so it is used only for warnings.
 """
 
 import re

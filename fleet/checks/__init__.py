@@ -1,1 +1,1 @@
-"""Looks for what would doom a run, before anything is built."""
+"""Finds problems that would make a run fail, before anything is built."""

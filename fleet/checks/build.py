@@ -18,7 +18,7 @@ _SYSTEMS = {"windows": "a Windows build", "macos": "a macOS build", "linux": "no
 
 
 def check_build(build: Inspection, *, release_given: bool, allow_mismatch: bool) -> list[Finding]:
-    """Given a release, the player may be any Linux program."""
+    """With --release, the executable may be any Linux program and need not be Unity's."""
     player, facts = build.player, build.facts
     if facts.platform not in (*LINUX, None):
         system = _SYSTEMS[str(facts.platform).partition("-")[0]]
@@ -74,13 +74,11 @@ def _check_files(build: Inspection, release_given: bool) -> Iterator[Finding]:
     loads_engine = bool(launcher and "UnityPlayer.so" in launcher.libraries)
     is_beside_engine = player.executable.suffix == ".x86_64" and "UnityPlayer.so" in files
     if not player.data.is_dir() and (loads_engine or is_beside_engine or not release_given):
-        fix = _COPY_WHOLE + " For a program that is not Unity's, name a --release." * (
-            not loads_engine
-        )
+        hint = "" if loads_engine else " For a program that is not Unity's, name a --release."
         yield error(
             "data-folder-missing",
             f"There is no {player.data.name} beside {player.executable}.",
-            fix,
+            _COPY_WHOLE + hint,
         )
     is_split = version_key(facts.unity_version or "0") >= (2019, 3)
     if (loads_engine or is_split) and "UnityPlayer.so" not in files:
@@ -89,6 +87,6 @@ def _check_files(build: Inspection, release_given: bool) -> Iterator[Finding]:
     if facts.has_ml_agents and not any(name.endswith(GRPC_LIBRARY) for name in files):
         yield warning(
             "grpc-library-load-failed",
-            f"The build has no {GRPC_LIBRARY}, without which the player cannot reach a trainer.",
+            f"The build has no {GRPC_LIBRARY}, so the Unity player cannot reach a trainer.",
             f"Copy it from the ML-Agents package's Plugins folder to {player.data.name}/Plugins.",
         )

@@ -29,7 +29,7 @@ def partner_of(facts: BuildFacts) -> tuple[Release | None, list[Finding]]:
 def choose_release(
     facts: BuildFacts, config_fits: Callable[[str], bool]
 ) -> tuple[Release, list[Finding]]:
-    """The build's partner; else the nearest trainer that works with both."""
+    """The release that matches the build, else the nearest that suits both build and config."""
     partner = partner_of(facts)[0]
     if partner is None:
         raise InputError(

@@ -85,7 +85,7 @@ class ConfigCheck:
                 yield from self._member((*keys, key), inner, kind)
 
     def _member(self, keys: Keys, value: Any, kind: str) -> Iterator[Finding]:
-        """Of a section whose keys are names."""
+        """Checks one entry of a section whose keys the user names, such as `behaviors`."""
         signals = self._schema.signals
         if kind == "behaviors":
             return self._value(keys, value, "TrainerSettings")

@@ -23,7 +23,7 @@ _KNOWN = {
 
 
 def old_behaviors(config: ConfigFile) -> dict[Any, dict[Any, Any]]:
-    """Each section, over the default one."""
+    """Each section, with the `default` section filling in what it lacks."""
     sections = {name: it for name, it in config.values.items() if isinstance(it, dict)}
     return {name: sections.get("default", {}) | own for name, own in sections.items()}
 

@@ -36,7 +36,7 @@ def check_pairing(facts: BuildFacts, trainer: str, *, allowed: bool) -> Iterator
         cause = f"{pair} every action arrives as zero, with no error."
         yield mismatch("zero-actions", cause, _PARTNER, allowed=allowed)
     if package == (1, 0, 8) and python >= (0, 26):
-        cause = f"{pair} the player refuses the trainer, which then sees only a timeout."
+        cause = f"{pair} the Unity player refuses the trainer, which then sees only a timeout."
         yield mismatch("trainer-refused", cause, _PARTNER, allowed=allowed)
     if package < (2,) and python >= (0, 26):
         yield warning(
@@ -45,9 +45,8 @@ def check_pairing(facts: BuildFacts, trainer: str, *, allowed: bool) -> Iterator
             "Upgrade the project to package 2.0 or later before you use the model.",
         )
     if (package >= (3,)) != (python >= (1,)):
-        seen = f" The scenes have {facts.camera_sensors} camera sensors." * bool(
-            facts.camera_sensors
-        )
+        cameras = facts.camera_sensors
+        seen = f" The scenes have {cameras} camera sensors." if cameras else ""
         yield warning(
             "image-layout-mismatch",
             f"{pair} camera and grid observations fail, since the two order "
@@ -58,7 +57,7 @@ def check_pairing(facts: BuildFacts, trainer: str, *, allowed: bool) -> Iterator
 
 
 def _check_capabilities(facts: BuildFacts, trainer: str, pair: str) -> Iterator[Finding]:
-    """What the player does without, when the trainer's API is older than its own."""
+    """Warns of the features that are lost when the trainer's API is older than the build's."""
     row = next(it for it in catalogue() if it.python_package == trainer)
     ours, theirs = (
         version_key(it or "1.5.0") for it in (row.communicator_api, facts.communicator_api)

@@ -16,7 +16,7 @@ from fleet.common.versions import version_key
 from fleet.common.yaml_files import read_mapping
 from fleet.software.overrides import Overrides
 
-_MENDED_IN = (1, 4)
+_FIXED_IN = (1, 4)
 _PASSES = ("num_sgd_iter", "num_epochs")
 _LARGEST_SCRIPT = 1 << 20
 
@@ -44,7 +44,7 @@ def check_rllib(paths: Sequence[Path], overrides: Overrides, *, allowed: bool) -
 
 
 def _failing_ray(overrides: Overrides) -> str | None:
-    """What asks for a Ray from before the mend, if anything does."""
+    """The requirement that asks for a Ray with this bug, if any."""
     wanted = overrides.requirement("ray") or f"ray=={overrides.pins.get('ray') or 99}"
     from packaging.requirements import Requirement  # Slow to import.
 
@@ -55,7 +55,7 @@ def _failing_ray(overrides: Overrides) -> str | None:
         elif bound.version.endswith("*"):
             key = (*key, 999)
         is_upper = bound.operator in ("==", "===", "~=", "<=")
-        if (is_upper and key < _MENDED_IN) or (bound.operator == "<" and key <= (*_MENDED_IN, 0)):
+        if (is_upper and key < _FIXED_IN) or (bound.operator == "<" and key <= (*_FIXED_IN, 0)):
             return wanted
     return None
 

@@ -14,7 +14,7 @@ from fleet.releases.schemas import schema_of
 
 @dataclass(frozen=True)
 class _Behavior:
-    """The settings of either format, by their keys' last names, with where each stands."""
+    """One behaviour's settings, flattened by key name, each with its path in the config."""
 
     keys: Keys
     found: dict[str, tuple[Any, Keys]]
@@ -63,7 +63,7 @@ def _shortened(found: list[Finding], config: ConfigFile) -> list[Finding]:
 
 
 def is_threaded(config: ConfigFile) -> str | None:
-    """Where the config says so, if it does."""
+    """The file and line that set `threaded: true`, if any."""
     places = (it.place("threaded") for it in _behaviors(config) if it.get("threaded"))
     return next(map(config.where, places), None)
 
@@ -76,8 +76,8 @@ def check_behavior_names(config: ConfigFile, facts: BuildFacts) -> Iterator[Find
     }
     built = [behavior.name for behavior in facts.behaviors]
     # Old configs name every game of a project, so one match is enough there.
-    strangers = [] if config.is_old_format and set(named) & set(built) else list(named)
-    for name in [it for it in strangers if built and it not in built][:10]:
+    unmatched = [] if config.is_old_format and set(named) & set(built) else list(named)
+    for name in [it for it in unmatched if built and it not in built][:10]:
         close = closest(name, built)
         yield warning(
             "behavior-name-mismatch",
@@ -107,7 +107,7 @@ def _behaviors(config: ConfigFile) -> Iterator[_Behavior]:
         default, named = _flat(values, ("default",)), [(name,) for name in old_behaviors(config)]
     else:
         default, listed = _flat(values, ("default_settings",)), values.get("behaviors")
-        named = [("default_settings",)] * bool(values.get("default_settings"))
+        named = [("default_settings",)] if values.get("default_settings") else []
         named += [("behaviors", name) for name in listed] if isinstance(listed, dict) else []  # type: ignore[misc]
     for keys in named:
         yield _Behavior(keys, default | _flat(values, keys))

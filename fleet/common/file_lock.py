@@ -1,4 +1,4 @@
-"""Lets Fleet commands that want the same thing take turns."""
+"""A file lock, so that only one Fleet command at a time works on an image or a download."""
 
 import hashlib
 from collections.abc import Iterator

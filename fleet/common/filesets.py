@@ -49,7 +49,7 @@ class File:
 
     @contextmanager
     def checked(self) -> Iterator["_CheckedReader"]:
-        """For copying all of it. Refuses if what was read is not what was hashed before."""
+        """Opens it for a full copy. Raises if the content differs from what was hashed before."""
         hashed_before = self.known_digest or vars(self).get("digest")
         with self.open() as stream:
             reader = _CheckedReader(self, stream)

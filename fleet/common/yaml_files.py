@@ -52,7 +52,7 @@ def _check_size(text: str, path: Path) -> None:
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, total))
             heights.append(0)
-            anchors[event.anchor] = (MOST_VALUES, 0)  # Used inside itself, it has no end.
+            anchors[event.anchor] = (MOST_VALUES, 0)  # An anchor used inside itself is endless.
             total += 1
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, before = opened.pop()

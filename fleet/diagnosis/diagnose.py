@@ -29,15 +29,17 @@ def diagnose(sources: Sources) -> Diagnosis:
     files = [_scan(log, signatures.patterns) for log in sources.logs]
     named = {name: _sightings(clue, files) for name, clue in signatures.named.items()}
     saved = _clean_end(files, signatures.named)
-    is_well = sources.state != "failed" and (sources.state is not None or saved is not None)
+    is_healthy = sources.state != "failed" and (sources.state is not None or saved is not None)
     verdict = None
     for signature in signatures.causes:
-        if (signature.even_if_finished or not is_well) and (shown := _fit(signature, files)):
+        if (signature.even_if_finished or not is_healthy) and (shown := _fit(signature, files)):
             meanings = dict.fromkeys(filter(None, (decoded(it.text) for it in shown)))
             says = " ".join([signature.says, *meanings])
             verdict = Diagnosis(signature.id, says, signature.fix, list(map(_as_json, shown)))
             break
-    verdict = verdict or (_healthy(sources.state, saved) if is_well else _unknown(named, sources))
+    verdict = verdict or (
+        _healthy(sources.state, saved) if is_healthy else _unknown(named, sources)
+    )
     blamed = {(it["file"], it["line"], it["text"]) for it in verdict.evidence}
     harmless = [
         _as_json(shown[0]) | {"why": signature.says}
@@ -62,7 +64,7 @@ def _sightings(clue: Clue, files: list[Found]) -> list[Sighting]:
 
 
 def _fit(signature: Signature, files: list[Found]) -> list[Sighting]:
-    """The lines that show it, if it fits."""
+    """The log lines that match the signature. Empty if it does not match."""
     if any(_sightings(clue, files) for clue in signature.unless):
         return []
     shown: dict[object, Sighting] = {}
@@ -112,7 +114,7 @@ def _unknown(named: dict[str, list[Sighting]], sources: Sources) -> Diagnosis:
     elif named["error"]:
         says = "Fleet does not know this fault. The last errors are shown."
     elif named["interrupted"]:
-        says = "Training was interrupted with no error: by Ctrl-C, or because the player quit."
+        says = "Training was interrupted with no error: by Ctrl-C, or the Unity player quit."
     else:
         says = "These logs show neither an error nor a finished run."
     fix = "Give the trainer's whole output and the Player logs together."

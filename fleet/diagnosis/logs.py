@@ -61,7 +61,7 @@ def find_sources(paths: list[str]) -> Sources:
 
 
 def sources_of_run(path: Path, record: dict[str, Any]) -> Sources:
-    """Of its last launch. A player that was replaced did not end the run, so it is left out."""
+    """The last launch's logs, less those of restarted players, which did not end the run."""
     folder, state = RunFolder(path), str(record.get("state"))
     state = "failed" if state in FAILED_STATES else state
     offsets = record.get("offsets")
@@ -112,7 +112,7 @@ def _logs_in(folder: Path) -> list[Path]:
 
 
 def _is_program(path: Path) -> bool:
-    """Or a core. Either holds the texts of errors that never happened."""
+    """Programs and crash dumps are skipped: they contain error texts that were never printed."""
     with path.open("rb") as file:
         return file.read(4).startswith((b"\x7fELF", b"#!"))
 

@@ -18,7 +18,7 @@ _OVERLAP = 2048
 _BLOCK = 1 << 14
 _AROUND = 800
 _SHOWN = 300
-# After so many places that were not it, a pattern is tried only at the end of each chunk.
+# After this many false matches, a pattern is tried only at the end of each chunk.
 _MOST_MISSES = 200
 
 
@@ -35,13 +35,13 @@ class _Chunk:
     def __init__(self, file: str, text: bytes, start: int, line: int) -> None:
         self._file, self.text, self.start = file, text, start
         self._last_line = line + text.count(b"\n")
-        # In blocks, so that the way back from a squeezed position is short.
+        # Squeezed in blocks, so that mapping a squeezed position back to the text is quick.
         blocks = [squeeze(text[at : at + _BLOCK]) for at in range(0, len(text), _BLOCK)]
         self._block_starts = list(accumulate(map(len, blocks), initial=0))
         self.squeezed = b"".join(blocks)
 
     def line_at(self, position: int) -> int:
-        """Counted from the end, where most of the questions are."""
+        """The line number at a position. Counted from the end, since most lookups are near it."""
         return self._last_line - self.text.count(b"\n", position)
 
     def match_at(self, pattern: Pattern, place: int) -> re.Match[bytes] | None:

@@ -17,7 +17,7 @@ _EXPRESSION = re.compile(r"\{((?:[^{}]|\{[\d,]+\})+)\}")
 
 @dataclass(frozen=True)
 class Pattern:
-    """Matches squeezed text. No match is without its literal part, which is quick to find."""
+    """Matches squeezed text. Every match contains `literal`, which is quick to search for."""
 
     literal: bytes
     whole: re.Pattern[bytes]
@@ -32,7 +32,7 @@ class Pattern:
         return len(self.whole.pattern) + (400 if b".{" in self.whole.pattern else 80)
 
 
-# Any of its patterns shows a clue.
+# A clue is found when any one of its patterns matches.
 Clue = tuple[Pattern, ...]
 
 

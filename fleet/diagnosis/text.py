@@ -21,7 +21,7 @@ _TYPESET = {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u00a0"
 
 
 def squeeze(text: bytes) -> bytes:
-    """Without letter case, quotes or spaces, it is the same wherever its lines were broken."""
+    """Drops case, quotes and whitespace, so that text matches however it was wrapped."""
     return text.translate(_LOWER_CASE, _LEFT_OUT)
 
 

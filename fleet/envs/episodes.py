@@ -12,7 +12,7 @@ from fleet.envs.spaces import action_space, observation_space
 
 class Episodes:
     def __init__(self, env: PooledEnvironment, *, together: bool) -> None:
-        """`together`: every step is for all agents, and not only those that ask for a decision."""
+        """With `together`, each step waits for all agents, not only those that want a decision."""
         self._seats, self._together = Seats(env), together
         self.everyone = list(self._seats.behaviors)
         self.observation_spaces = {

@@ -77,7 +77,7 @@ class PooledEnvironment(LaunchlessEnvironment):
         )
 
     def restart(self, seed: int) -> None:
-        """Replaces the player, since one takes a seed only as it starts. Reset next."""
+        """Restarts the Unity player, which takes a seed only at start-up. Call reset() next."""
         job = replace(self._claim.job, first_player_seed=None)
         self._claim = replace(self._claim, job=job, earlier_players=0)
         self._communicator.start_over(int(seed) % 2**31)
@@ -97,7 +97,7 @@ class PooledEnvironment(LaunchlessEnvironment):
                     self.tally.note(behavior, agent, reward, is_last)
 
     def close(self) -> None:
-        """Unlike stock's, it may be called twice."""
+        """Unlike UnityEnvironment.close, it may be called twice."""
         self._close()
 
     def _close(self, *arguments: Any, **named: Any) -> None:

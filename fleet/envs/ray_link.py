@@ -26,7 +26,7 @@ class Relay:
         return self._channel.claim
 
     def call(self, calls: list[tuple[str, Any, Any]]) -> Any:
-        """Returns the last one's result. Ray would wrap an exception that was raised."""
+        """Makes the calls and returns the last result. Errors are returned, as Ray wraps them."""
         try:
             return [getattr(self._channel, name)(*given, **named) for name, given, named in calls][
                 -1
@@ -36,7 +36,7 @@ class Relay:
 
 
 class RelayedChannel:
-    """Calls that need no answer travel with the next that does, so a step takes one trip."""
+    """Batches calls that need no answer with the next that does: one round trip per step."""
 
     def __init__(self, home: str, node: str) -> None:
         there = NodeAffinitySchedulingStrategy(node, soft=False)

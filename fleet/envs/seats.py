@@ -1,4 +1,4 @@
-"""Gives a scene's agents lasting names. Unity's ids change as agents are made and destroyed."""
+"""Gives each agent a stable name, its "seat". Unity's own ids change as agents are respawned."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ MOST_STEPS = 1000
 
 @dataclass
 class Turn:
-    """What one seat has met since it last acted."""
+    """What one seat has observed and earned since its last action."""
 
     observation: Any = None
     reward: float = 0.0
@@ -33,7 +33,7 @@ class Turn:
 
 class Seats:
     def __init__(self, env: PooledEnvironment) -> None:
-        """Watches the scene until one of its agents decides twice, and seats those that it saw."""
+        """Steps the scene until an agent decides twice, and makes a seat for each agent seen."""
         self.env, env.counts_itself = env, False
         # The behaviour of each seat; the seat of each agent that is mid-episode, and its last.
         self.behaviors: dict[str, str] = {}

@@ -1,4 +1,4 @@
-"""Between a behaviour's observations and actions, and Gymnasium's spaces."""
+"""Converts a behaviour's observations and actions to and from Gymnasium's spaces."""
 
 from __future__ import annotations
 

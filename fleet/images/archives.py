@@ -31,7 +31,7 @@ def unpack_saved(engine: DockerClient, image: str, folder: Path) -> tuple[bytes,
 def write_loadable(
     stream: IO[bytes], tag: str, config: bytes, layers: Sequence[Path | None]
 ) -> None:
-    """A layer that is None is listed but left out, which the classic store allows if it has it."""
+    """A None layer is listed but not sent. Docker's classic store allows that if it has it."""
     names = [f"{index}/layer.tar" for index in range(len(layers))]
     manifest = [{"Config": "config.json", "RepoTags": [tag], "Layers": names}]
     files = {name: File(path) for name, path in zip(names, layers, strict=True) if path}

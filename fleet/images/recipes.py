@@ -12,7 +12,7 @@ from fleet.releases.locks import Lock, Role
 
 PLAYER_UID = 10001
 BUILD_FOLDER = "/opt/fleet/build"
-# The lock has what they need.
+# The user's wheels are installed alone, since the lock already has their dependencies.
 WHEEL_OPTIONS = [
     "--no-index",
     "--no-deps",

@@ -1,4 +1,4 @@
-"""Which torch build suits which card. No I/O but the table."""
+"""Decides which torch build suits which GPU, from torch_builds.csv."""
 
 import csv
 import re

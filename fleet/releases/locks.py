@@ -24,7 +24,7 @@ class Parts:
 
     @property
     def versions(self) -> dict[str, str]:
-        """Of the Python packages. Those from PyPI replace conda-forge's."""
+        """The version of each Python package. Those from PyPI override conda-forge's."""
         from_conda = {it["provides"]: it["version"] for it in self.conda if "provides" in it}
         return from_conda | {it["name"]: it["version"] for it in self.pip + self.own}
 

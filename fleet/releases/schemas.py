@@ -20,7 +20,7 @@ class Schema:
     samplers: dict[str, str]
 
     def homes_of(self, key: str) -> list[str]:
-        """Under what a setting of this name stands, the likeliest first."""
+        """The sections in which a setting of this name belongs, the likeliest first."""
         holders = dict.fromkeys(self.trainers.values(), "hyperparameters") | _HOLDERS
         for section in self.sections.values():
             for name, kind in section["keys"].items():

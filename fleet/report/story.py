@@ -44,7 +44,7 @@ class Loss:
 
 
 class Story:
-    """Of the last launch; its plots go back through the launches that it resumed."""
+    """The last launch's events. The plots also cover the launches that it resumed."""
 
     def __init__(self, status: Status) -> None:
         self._folder = RunFolder(Path(status.folder))
@@ -61,7 +61,7 @@ class Story:
         return [event for event in self.events if event.get("kind") in kinds]
 
     def by_step(self, key: str) -> dict[str, list[Point]]:
-        """After a resume, the steps that were lost give way to their second take."""
+        """Curves by step. Steps that were trained again after a resume replace the earlier ones."""
         curves: dict[str, list[Point]] = defaultdict(list)
         for line in (line for line in self._history if line.get(key) is not None):
             curve = curves[line["name"]]
@@ -71,7 +71,7 @@ class Story:
         return curves
 
     def speeds(self) -> dict[str, list[Point]]:
-        """Over several lines each, since no step is counted during an update."""
+        """Steps per second, averaged over several lines since no step is counted in an update."""
         lines: dict[str, list[Line]] = defaultdict(list)
         for line in (line for line in self._history if line["at"] >= 0):
             lines[line["name"]].append(line)

@@ -30,7 +30,7 @@ class _LocalTransfer:
     def __init__(self, source: Path, target: Path) -> None:
         self._source, self._target = source, target
         self._wanted: set[str] = set()
-        # The target's file system may round times, so it is not asked about these again.
+        # Remembered, since the target's file system may round times and make copies look changed.
         self._copied: dict[str, _Version] = {}
 
     def compare(self) -> Comparison:

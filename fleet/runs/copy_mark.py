@@ -1,4 +1,4 @@
-"""The mark that a copy of a run carries from its first change until it is whole again."""
+"""A marker file that says a copy of a run is incomplete, until its update has finished."""
 
 import os
 from pathlib import Path

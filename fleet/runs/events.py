@@ -5,7 +5,7 @@ from typing import Any
 _PLAIN_EVENTS = {
     "trainer_lost": "The trainer {text}.",
     "checkpoint_failed": "No checkpoint was saved: {text}. The last one stands.",
-    "core_dropped": "The core in fleet/envs/{env}/{attempt} was dropped: {text}.",
+    "core_dropped": "The crash dump in fleet/envs/{env}/{attempt} was dropped: {text}.",
     "files_dropped": "The game's files in fleet/envs/{env}/{attempt} were dropped: {text}.",
     "models_set_aside": "The earlier models and checkpoints are kept in {folder}, in the run's "
     "folder.",
@@ -15,10 +15,11 @@ _PLAIN_EVENTS = {
     "train it further, raise max_steps in the trainer config.",
     "quit_timed_out": "The Unity player of environment {env} had not quit after {seconds:g} s and "
     "was killed, so a file that it was writing may be cut short. --quit-timeout sets the wait.",
-    "pictures_without_graphics": "The agents send pictures, but the players have no graphics. If "
-    "those come from cameras, they are blank: train with --graphics xvfb.",
+    "pictures_without_graphics": "The agents send pictures, but the Unity players have no "
+    "graphics. If those come from cameras, they are blank: train with --graphics xvfb.",
     "notice_failed": "The webhook was not told: {text}.",
-    "player_lost": "The player of environment {env} {text}. Its logs: fleet/envs/{env}/{attempt}.",
+    "player_lost": "The Unity player of environment {env} {text}. "
+    "Its logs: fleet/envs/{env}/{attempt}.",
 }
 _WARDEN_EVENTS = {
     "warden_lost": "{} has lost its warden.",
@@ -28,7 +29,7 @@ _WARDEN_EVENTS = {
 
 
 def event_line(event: dict[str, Any]) -> str | None:
-    """None for an event that is not worth an interruption."""
+    """The event as a sentence, or None if it is too minor to show."""
     kind = event["kind"]
     if kind in _PLAIN_EVENTS:
         return _PLAIN_EVENTS[kind].format_map(event)
@@ -40,10 +41,9 @@ def event_line(event: dict[str, Any]) -> str | None:
         return f"{event['behavior']} goes on from step {event['step']:,}{lost}."
     if kind == "evidence_kept" and event["signature"]:
         frame = f" in {event['top_frame']}" if event["top_frame"] else ""
-        core = (
-            "A core was kept" if event["core"] else f"No core: {event['core_note'] or 'none came'}"
-        )
-        return f"Environment {event['env']}: {event['fault']}{frame}. {core}."
+        why_not = event["core_note"] or "none was written"
+        dump = "A crash dump was kept" if event["core"] else f"No crash dump: {why_not}"
+        return f"Environment {event['env']}: {event['fault']}{frame}. {dump}."
     return None
 
 
@@ -53,7 +53,7 @@ def crash_summary(groups: list[dict[str, Any]]) -> str | None:
     for one, many, is_hang in (("crash", "crashes", False), ("hang", "hangs", True)):
         own = [group for group in groups if (group["fault"] == "hang") == is_hang]
         if count := sum(group["count"] for group in own):
-            signatures = f"{len(own)} signature{'s' * (len(own) > 1)}"
+            signatures = f"{len(own)} signatures" if len(own) > 1 else "1 signature"
             top = own[0]["top_frame"] or "unknown"
             parts.append(f"{count} {many if count > 1 else one}, {signatures}, top frame {top}")
     return "; ".join(parts) or None

@@ -33,8 +33,9 @@ class Layout:
 
     @property
     def checkpoint_pattern(self) -> str:
-        """From the run folder."""
-        return f"models/{glob.escape(self.run_id)}/" * self.before_results + self._checkpoint
+        """A glob for the checkpoints, relative to the run folder."""
+        folder = f"models/{glob.escape(self.run_id)}/" if self.before_results else ""
+        return folder + self._checkpoint
 
     @property
     def _checkpoint(self) -> str:

@@ -8,7 +8,7 @@ Pace = Mapping[str, float]
 
 _LEAST_SECONDS = 3
 _BUSY = 0.75
-# More environments than give this share of the best speed would only cost memory.
+# Stop adding environments at this share of the best speed: more would only cost memory.
 _GOOD_ENOUGH = 0.97
 # How sharply the speed levels off at its limit. Steps vary, so they queue a little before it.
 _KNEE = 3
@@ -40,7 +40,7 @@ def limit_of(pace: Pace | None, local_cpus: int | None) -> Limit | None:
     if pace["trainer_ms"] > _BUSY * (step - pace["update_ms"]) or pace["update_ms"] > _BUSY * step:
         fix = "A smaller network, fewer epochs or a GPU would help"
         if pace["trainer_ms"] > pace["update_ms"]:
-            fix = "More agents in each scene, or a faster core, would help"
+            fix = "More agents in each scene, or a faster CPU, would help"
         return Limit("trainer", f"it works {share}", f"{fix}; more environments would not.")
     if pace["link_ms"] > pace["player_ms"] + pace["worker_ms"]:
         cause = f"a step spends {pace['link_ms']:.1f} ms there, {pace['player_ms']:.1f} in a player"

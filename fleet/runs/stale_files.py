@@ -28,7 +28,7 @@ class StaleFiles:
         self._save(self._shared() | set(names))
 
     def prepare_for(self, wanted: Collection[str], label: str, *, has_started_over: bool) -> None:
-        """Before those files are copied in. Spares each model that no later version replaces."""
+        """Before `wanted` is copied in, sets aside models that unrelated ones would overwrite."""
         own = {name for name in set(wanted) - self._shared() if (self._folder / name).exists()}
         self._set_models_aside(wanted if has_started_over else own, label)
         self.note_shared(set(wanted) - own | written_by_run(wanted))

@@ -87,7 +87,7 @@ def _trouble(what: str, snapshot: Snapshot, value: Any) -> str | None:
     if what == "cpu.layout":
         return cpu_hazard(snapshot["cpu"])
     if what.startswith("libraries.") and value == "not found":
-        return "the player needs this library"
+        return "the Unity player needs this library"
     if isinstance(value, int) and value < _SMALLEST.get(what, 0):
         return "so low a limit ends runs with many environments"
     if name == "mlagents" and value is None:

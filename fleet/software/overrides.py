@@ -19,7 +19,7 @@ class Overrides:
     mlagents: str | None = None
     requirements: list[str] = field(default_factory=list)
     wheels: FileSet = field(default_factory=dict)
-    # What could not be had as it was, each with what is used instead.
+    # Notes on what could not be reproduced, each saying what is used instead.
     unmatched: list[str] = field(default_factory=list)
 
     def requirement(self, name: str) -> str | None:

@@ -95,7 +95,7 @@ def _from_snapshot(settings: Settings, reporter: Reporter) -> Overrides:
 def _trainers_source(
     snapshot: Snapshot, trainer: str, unmatched: list[str], reporter: Reporter
 ) -> FileSet:
-    """Nothing if it came from the index, or if its source cannot be had."""
+    """Wheels from mlagents' source. Empty if it came from PyPI or its source is unavailable."""
     package, version = snapshot["packages"]["mlagents"], version_of(snapshot, "mlagents")
     name, folder = f"mlagents {version or ''}".strip(), str(package.get("folder", ""))
     source = None

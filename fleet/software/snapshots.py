@@ -1,4 +1,4 @@
-"""Reads a snapshot, or a list of packages as one that knows little else."""
+"""Reads a snapshot. A plain list of packages is read as a snapshot with nothing else in it."""
 
 import json
 import re

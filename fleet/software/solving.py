@@ -83,7 +83,7 @@ class Solver:
         return shipped.conda
 
     def _pip(self, system: Parts) -> dict[str, str]:
-        """A pin that clashes with a package's bounds stands, since it was seen to work."""
+        """Solves with uv. A snapshot's pin overrides a package's bounds: it is known to work."""
         shipped, wheels = self._shipped.versions, self._overrides.wheels.values()
         wanted = [
             *self._overrides.requirements,
@@ -119,10 +119,10 @@ class Solver:
                     without={"torch"} & set(system.versions),
                 )
             except Unsolvable as problem:
-                self._give_way(str(problem), bounds, forced)
+                self._relax_bounds(str(problem), bounds, forced)
 
-    def _give_way(self, problem: str, bounds: dict[str, str], forced: set[str]) -> None:
-        """First the bounds yield to the pins that uv names; then one pin to the nearest below."""
+    def _relax_bounds(self, problem: str, bounds: dict[str, str], forced: set[str]) -> None:
+        """Forces the pins that uv blames. If that fails too, loosens one pin, then drops it."""
         named = dict.fromkeys(re.findall(r"([a-z0-9][a-z0-9.-]*)[=<]=\d", problem))
         blamed = [name for name in named if name in bounds]
         if not blamed:

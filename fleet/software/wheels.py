@@ -25,7 +25,7 @@ _COMMIT = re.compile(r"[0-9a-f]{40}")
 
 
 def is_source(given: str) -> bool:
-    """Rather than a requirement for the index."""
+    """Whether it names a folder, a wheel or a git URL, rather than a package on the index."""
     is_path = re.match(r"[.~/\\]|[A-Za-z]:[/\\]|[\w.-]+[/\\]", given)
     return bool(is_path or given.startswith("git+") or given.endswith(".whl"))
 
@@ -87,7 +87,7 @@ def _built(project: Path, reporter: Reporter) -> FileSet:
 
 
 def _checkout(url: str, ref: str | None, folders: list[str], reporter: Reporter) -> Path:
-    """Of only these folders. A commit is fetched once, and a branch each time."""
+    """Checks out only these folders. A commit is fetched once, and a branch each time."""
     shown, ref = without_login(url), ref or "HEAD"
     if any(".." in Path(it).parts or it.startswith(("/", "-")) for it in [*folders, ref, url[:1]]):
         raise InputError(f"{shown}@{ref[:80]} is no place in a repository.", "Check it.")

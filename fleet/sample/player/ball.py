@@ -14,13 +14,13 @@ _TILT_PER_STEP = 0.12
 
 
 class Platform:
-    def __init__(self, luck: random.Random) -> None:
-        self._luck = luck
+    def __init__(self, rng: random.Random) -> None:
+        self._rng = rng
         self.begin_episode()
 
     def begin_episode(self) -> None:
-        self.tilt = [self._luck.uniform(-0.15, 0.15) for _ in range(2)]
-        self.position = [self._luck.uniform(-0.4, 0.4) for _ in range(2)]
+        self.tilt = [self._rng.uniform(-0.15, 0.15) for _ in range(2)]
+        self.position = [self._rng.uniform(-0.4, 0.4) for _ in range(2)]
         self.speed = [0.0, 0.0]
         self.steps = 0
 

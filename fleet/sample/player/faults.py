@@ -1,4 +1,4 @@
-"""The ways in which the stand-in fails, after the habits of a Unity player on Mono."""
+"""Faults that the stand-in can inject. They imitate those of a Unity player on Mono."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class Faults:
         self._options = options
         self._log = log
         self._leaked: list[bytes] = []
-        self._luck = random.Random()
+        self._rng = random.Random()
         self._libc = ctypes.CDLL(None)
         # Mono reports a native fault and then aborts, so the signal that ends it is SIGABRT.
         self._handler = ctypes.CFUNCTYPE(None, ctypes.c_int)(self._report_and_abort)
@@ -37,7 +37,7 @@ class Faults:
         if options.fault_chance is None:
             due = step == options.fault_step
         else:
-            due = step > 0 and self._luck.random() < options.fault_chance
+            due = step > 0 and self._rng.random() < options.fault_chance
         if due:
             self._log(
                 f"Injecting the fault '{options.fault}' at step {step}, time {time.time():.3f}"

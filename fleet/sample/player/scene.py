@@ -13,11 +13,11 @@ _STAGGERED_PHASES = 3
 
 
 class Agent:
-    def __init__(self, number: int, team: int, group: int, luck: random.Random) -> None:
+    def __init__(self, number: int, team: int, group: int, rng: random.Random) -> None:
         self.id = number
         self.group = group
         self.behavior = f"{BEHAVIOR}?team={team}"
-        self.platform = Platform(luck)
+        self.platform = Platform(rng)
         self.push: Sequence[float] = (0.0, 0.0)
 
 
@@ -40,12 +40,12 @@ class Scene:
         seed: int,
         gravity: Callable[[], float],
     ) -> None:
-        luck = random.Random(seed)
+        rng = random.Random(seed)
         # A match is one agent or group, or two opponents. Their episodes end together.
         size = teams * (2 if groups else 1)
         self._matches = [
             [
-                Agent(first + it, it % teams, groups * (first + it % teams + 1), luck)
+                Agent(first + it, it % teams, first + it % teams + 1 if groups else 0, rng)
                 for it in range(size)
             ]
             for first in range(0, agents, size)

@@ -55,10 +55,10 @@ def _sampler(message: IncomingMessage) -> Callable[[], float]:
     if message.read_int32() == 0:
         constant = float(message.read_float32())
         return lambda: constant
-    luck, kind = random.Random(message.read_int32()), message.read_int32()
+    rng, kind = random.Random(message.read_int32()), message.read_int32()
     if kind == 1:
         mean, deviation = message.read_float32(), message.read_float32()
-        return lambda: luck.gauss(mean, deviation)
+        return lambda: rng.gauss(mean, deviation)
     ends = message.read_float32_list() if kind == 2 else [message.read_float32() for _ in range(2)]
     ranges = list(zip(ends[::2], ends[1::2]))
-    return lambda: luck.uniform(*luck.choice(ranges))
+    return lambda: rng.uniform(*rng.choice(ranges))
