@@ -18,6 +18,7 @@ from typing import IO
 from fleet.builds.archive_links import copies_for_links
 from fleet.builds.contents import DEEPEST, MOST_FILES
 from fleet.common.errors import InputError
+from fleet.common.text_files import decode
 
 MOST_BYTES = 20 << 30
 _STARTS = (b"PK\x03\x04", b"PK\x05\x06", b"\x1f\x8b", b"\xfd7zXZ", b"BZh")
@@ -143,8 +144,8 @@ def _zip_members(archive: Path) -> Iterator[_Member]:
         for entry in entries:
             name, link_to = entry.filename.replace("\\", "/"), None
             if not entry.flag_bits & _UTF_8_FLAG:  # macOS writes UTF-8 without saying so.
-                with suppress(UnicodeError):
-                    name = name.encode("cp437").decode()
+                with suppress(UnicodeEncodeError):  # zipfile already found its Unicode name.
+                    name = str(decode(name.encode("cp437"), "utf_8", "cp437"))
             if stat.S_ISLNK(entry.external_attr >> 16):
                 with packed.open(entry) as link:
                     link_to = _resolved(name, link.read(4096).decode())

@@ -1,16 +1,19 @@
-"""Reads a text file that a user saved, in whatever encoding."""
+"""Turns bytes into text, in whatever encoding a user saved them."""
 
-import codecs
+import json
 from pathlib import Path
+
+from charset_normalizer import CharsetMatch, from_bytes
 
 from fleet.common.errors import InputError
 
-_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
+
+def decode(content: bytes, *encodings: str) -> CharsetMatch | None:
+    """Reads it in one of these encodings. A byte-order mark wins, then valid Unicode."""
+    # Scoring how natural the text looks misreads short files, so it is given nothing to sample.
+    return from_bytes(
+        content, steps=1, chunk_size=0, cp_isolation=list(encodings), preemptive_behaviour=False
+    ).best()
 
 
 def read_text(path: Path, what: str, most_bytes: int) -> str:
@@ -20,17 +23,13 @@ def read_text(path: Path, what: str, most_bytes: int) -> str:
         content = file.read(most_bytes + 1)
     if len(content) > most_bytes:
         raise too_big(path, f"{most_bytes >> 10:,} KiB")
-    encoding = next((name for mark, name in _MARKS if content.startswith(mark)), None)
-    if encoding is None and b"\0" in content[:2]:
-        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
-    for guess in [encoding] if encoding else ["utf-8-sig", "cp1252"]:
-        try:
-            text = content.decode(guess)
-        except UnicodeError:
-            continue
-        # Text copied from a web page is indented with no-break spaces, which YAML takes as letters.
-        return text.replace("\N{NO-BREAK SPACE}", " ").removesuffix("\x1a")
-    raise InputError(f"{path} is not text.", f"Check that it is the {what}, and save it as UTF-8.")
+    # json names the Unicode form: charset-normalizer cannot tell UTF-16 with no mark reliably.
+    text = decode(content, json.detect_encoding(content).removesuffix("-sig"), "cp1252")
+    if text is None:
+        fix = f"Check that it is the {what}, and save it as UTF-8."
+        raise InputError(f"{path} is not text.", fix)
+    # Text copied from a web page is indented with no-break spaces, which YAML takes as letters.
+    return str(text).replace("\N{NO-BREAK SPACE}", " ").removesuffix("\x1a")
 
 
 def too_big(path: Path, limit: str) -> InputError:

@@ -7,6 +7,8 @@ import string
 from collections.abc import Iterator
 from typing import IO
 
+from fleet.common.text_files import decode
+
 CHUNK_BYTES = 1 << 20
 
 _LOWER_CASE = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
@@ -40,12 +42,13 @@ def unsqueezed_position(text: bytes, position: int) -> int:
 def clean_chunks(stream: IO[bytes]) -> Iterator[bytes]:
     """As UTF-8, with plain line ends and no colours."""
     chunk = stream.read(CHUNK_BYTES)
-    is_utf_16 = chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    decoder = codecs.getincrementaldecoder("utf-16")("replace")
+    # Only a byte-order mark counts, since a log may hold stray bytes or be cut anywhere.
+    marked = decode(chunk[:4], "utf_16", "utf_32")
+    decoder = codecs.getincrementaldecoder(marked.encoding if marked else "utf_8")("replace")
     while chunk:
         # So that no colour code is cut in two. UTF-16 with no mark only has zeros to lose.
         chunk += stream.readline(4096)
-        yield _cleaned(decoder.decode(chunk).encode() if is_utf_16 else chunk)
+        yield _cleaned(decoder.decode(chunk).encode())
         chunk = stream.read(CHUNK_BYTES)
 
 
