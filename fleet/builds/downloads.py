@@ -1,7 +1,6 @@
 """Downloads a build once, and goes on from where a broken download stopped."""
 
 import re
-import time
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,11 +12,10 @@ from fleet.agent.run_folder import read_json, write_json
 from fleet.builds.archives import MOST_BYTES
 from fleet.common.download_settings import ca_bundle
 from fleet.common.errors import HostError, InputError
+from fleet.common.http import retrying_session
 from fleet.common.progress import Reporter
 from fleet.common.urls import without_secrets
 
-# Tries in a row that bring nothing.
-_TRIES = 3
 _ANSWER_SECONDS = 30
 _BROKEN = (requests.RequestException, urllib3.exceptions.HTTPError)
 
@@ -25,7 +23,6 @@ _BROKEN = (requests.RequestException, urllib3.exceptions.HTTPError)
 def download(url: str, folder: Path, reporter: Reporter) -> Path:
     """Downloads into `folder`, which is used for this URL alone."""
     whole, part, shown = folder / "whole", folder / "part", without_secrets(url)
-    failures = 0
     while True:
         had = _size(part)
         try:
@@ -37,13 +34,11 @@ def download(url: str, folder: Path, reporter: Reporter) -> Path:
             if whole.exists() and not part.exists():
                 reporter.warn(f"Using the copy of {shown} from before, since {problem}.")
                 return whole
-            failures = 0 if _size(part) > had else failures + 1
-            if failures >= _TRIES:
+            if _size(part) <= had:  # A body that broke off is continued while it gets further.
                 raise HostError(
                     f"Cannot download {shown}: {problem}.",
                     "Check the address and the network, and try again. What has arrived is kept.",
                 ) from None
-            time.sleep(failures / 2)
 
 
 def _size(path: Path) -> int:
@@ -59,15 +54,21 @@ def _fetch(url: str, whole: Path, part: Path, reporter: Reporter) -> None:
         is_tag = kept["version"].startswith('"')
         headers["If-None-Match" if is_tag else "If-Modified-Since"] = kept["version"]
     verify = str(ca_bundle() or "") or True
-    with requests.get(
-        url, headers=headers, stream=True, timeout=_ANSWER_SECONDS, verify=verify
-    ) as answer:
+    has_copy = whole.exists() and not part.exists()  # Then an offline user need not wait.
+    with (
+        retrying_session(0 if has_copy else 2) as session,
+        session.get(
+            url, headers=headers, stream=True, timeout=_ANSWER_SECONDS, verify=verify
+        ) as answer,
+    ):
         if answer.status_code == 304:
             return
         resumed = answer.headers.get("Content-Range", "").startswith(f"bytes {_size(part)}-")
         if answer.status_code in (206, 416) and not resumed:
-            part.unlink(missing_ok=True)
-            raise requests.ConnectionError
+            if not part.exists():
+                raise requests.ConnectionError
+            part.unlink()  # The server cannot continue it, so start over.
+            return _fetch(url, whole, part, reporter)
         start = _size(part) if resumed else 0
         facts = _checked_facts(url, answer, start)
         if whole.exists() and facts == kept and facts["size"]:

@@ -15,6 +15,7 @@ import requests
 
 from fleet.common.download_settings import ca_bundle
 from fleet.common.errors import HostError
+from fleet.common.http import retrying_session
 
 SUITE = "bookworm"
 _INDEX = "main/binary-amd64/Packages.xz"
@@ -103,15 +104,15 @@ def _signed_text(signed: bytes, mirror: str) -> str:
     )
 
 
-def _get(url: str) -> bytes:
-    problem = ""
-    for _ in range(3):
-        try:
-            response = requests.get(url, timeout=120, verify=str(ca_bundle() or "") or True)
-        except requests.RequestException as error:
-            problem = type(error).__name__
-            continue
+def _get(url: str, *, may_restart: bool = True) -> bytes:
+    try:
+        with retrying_session() as session:
+            response = session.get(url, timeout=120, verify=str(ca_bundle() or "") or True)
         if response.ok:
             return response.content
         problem = f"the server answered {response.status_code}"
+    except requests.RequestException as error:
+        if may_restart and isinstance(error, requests.exceptions.ChunkedEncodingError):
+            return _get(url, may_restart=False)  # The body broke off, which urllib3 leaves to us.
+        problem = type(error).__name__
     raise HostError(f"Cannot fetch {urlsplit(url).path} from the Debian mirror: {problem}.", _FIX)
