@@ -12,16 +12,28 @@ from fleet.common.locations import PACKAGE
 IN_EVERY_IMAGE = {"grpc", "mlagents", "mlagents_envs", "numpy", "urllib3", "zstandard"}
 # Imported only where the trainer has asked for it.
 IN_SOME_IMAGES = {"ray"}
+# Only the adapters in fleet.envs may import these.
+FOR_ADAPTERS = {"gymnasium", "pettingzoo"}
 
 
-@pytest.mark.parametrize("folder", ["agent", "sample/player"])
+@pytest.mark.parametrize("folder", ["agent", "envs", "sample/player"])
 def test_container_code_is_python_3_7_and_imports_nothing_of_the_laptops(folder):
-    for path in (PACKAGE / folder).rglob("*.py"):
+    allowed = {*sys.stdlib_module_names, *IN_EVERY_IMAGE, *IN_SOME_IMAGES}
+    allowed |= FOR_ADAPTERS if folder == "envs" else set()
+    own = ("fleet.agent", "fleet.envs") if folder == "envs" else ("fleet.agent",)
+    paths = list((PACKAGE / folder).rglob("*.py"))
+    assert paths
+    for path in paths:
         nodes = list(ast.walk(ast.parse(path.read_text(), feature_version=(3, 7))))
-        modules = [it.module for it in nodes if isinstance(it, ast.ImportFrom) and not it.level]
+        modules = [
+            f"{it.module}.{name.name}"
+            for it in nodes
+            if isinstance(it, ast.ImportFrom) and not it.level
+            for name in it.names
+        ]
         modules += [name.name for it in nodes if isinstance(it, ast.Import) for name in it.names]
-        outside = {it.split(".")[0] for it in modules if not it.startswith("fleet.agent")}
-        assert outside <= {*sys.stdlib_module_names, *IN_EVERY_IMAGE, *IN_SOME_IMAGES}, path
+        outside = {it.split(".")[0] for it in modules if not it.startswith(own)}
+        assert outside <= allowed, path
 
 
 def test_verbs_load_none_of_the_linux_only_agent():

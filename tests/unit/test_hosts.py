@@ -1,13 +1,16 @@
+import json
 import re
 import subprocess
 import sys
 from contextlib import suppress
+from importlib.metadata import packages_distributions
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from packaging.utils import canonicalize_name
 
 from fleet.agent.trainer.seeds import player_seed
 from fleet.common.errors import InputError
@@ -15,7 +18,7 @@ from fleet.common.locations import PACKAGE
 from fleet.places.remote import pieces
 from fleet.places.remote.fetching import local_path
 from fleet.plan.shares import spread
-from fleet.releases.gpus import read_cards
+from fleet.releases.gpus import Card, read_cards
 from fleet.settings.file import read_settings
 from fleet.settings.hosts import Host, checked_name
 
@@ -81,9 +84,22 @@ def test_pieces_survive_packing(content, earlier):
     assert pieces.unpack(pieces.pack(content, earlier), earlier) == content
 
 
-@given(st.text("01 ,.\n[]N/A", max_size=40))
-def test_any_listing_gives_cards_or_none(listing):
-    assert all(card.driver[0].isdigit() for card in read_cards(listing))
+CARDS = st.builds(
+    Card,
+    index=st.integers(0, 15),
+    name=st.sampled_from(["Tesla T4", "NVIDIA GeForce RTX 4090", "A100-SXM4, 40GB"]),
+    driver=st.sampled_from(["470.82", "550.54.15"]),
+    capability=st.sampled_from([None, 7.5, 12.0]),
+)
+
+
+@given(st.lists(CARDS, max_size=4), st.sampled_from(["", ", [N/A]"]), st.text("01 .\n[]N/A"))
+def test_any_listing_gives_cards_or_none(cards, unknown, noise):
+    rows = [
+        f"{it.index}, {it.name}, {it.driver}" + (f", {it.capability}" if it.capability else unknown)
+        for it in cards
+    ]
+    assert read_cards("\n".join([noise, *rows, noise])) == cards
 
 
 @pytest.mark.parametrize("name", ["C:/x", "files/12:30.log", "files/nul.txt", "files/end."])
@@ -93,9 +109,19 @@ def test_names_that_windows_forbids_are_escaped_there(name):
 
 
 def test_service_needs_only_what_its_kit_has():
-    modules = [
-        f"fleet.places.ssh.service.{it.stem}" for it in PACKAGE.glob("places/ssh/service/[a-z]*.py")
-    ]
-    absent = "import sys; sys.modules.update(rich=None, cryptography=None, rattler=None)"
-    done = subprocess.run([sys.executable, "-c", f"{absent}; import {', '.join(modules)}"])
-    assert done.returncode == 0
+    service = PACKAGE / "places/ssh/service"
+    modules = [f"fleet.places.ssh.service.{it.stem}" for it in service.glob("[a-z]*.py")]
+    assert "fleet.places.ssh.service.session" in modules
+    kits = json.loads((PACKAGE / "places/ssh/kits.json").read_text())
+    kit = kits["{}.{}".format(*sys.version_info)]["service"]
+    present = {"mlagents-fleet", *(package["name"] for package in kit)}
+    absent = {
+        module: None
+        for module, owners in packages_distributions().items()
+        if not present & set(map(canonicalize_name, owners))
+        and module not in sys.stdlib_module_names
+    }
+    assert {"rich", "kubernetes", "packaging", "lz4"} <= set(absent)
+    code = f"import sys; sys.modules.update({absent}); import {', '.join(modules)}"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
