@@ -1,6 +1,7 @@
 """Turns bytes into text, in whatever encoding a user saved them."""
 
 import json
+import re
 from pathlib import Path
 
 from charset_normalizer import CharsetMatch, from_bytes
@@ -25,11 +26,12 @@ def read_text(path: Path, what: str, most_bytes: int) -> str:
         raise too_big(path, f"{most_bytes >> 10:,} KiB")
     # json names the Unicode form: charset-normalizer cannot tell UTF-16 with no mark reliably.
     text = decode(content, json.detect_encoding(content).removesuffix("-sig"), "cp1252")
-    if text is None:
+    if text is None or (text.encoding == "cp1252" and b"\0" in content):  # Damaged UTF-16.
         fix = f"Check that it is the {what}, and save it as UTF-8."
         raise InputError(f"{path} is not text.", fix)
+    lines = re.sub(r"\r(?!\n)", "\n", str(text))  # Classic Mac line ends.
     # Text copied from a web page is indented with no-break spaces, which YAML takes as letters.
-    return str(text).replace("\N{NO-BREAK SPACE}", " ").removesuffix("\x1a")
+    return lines.replace("\N{NO-BREAK SPACE}", " ").removesuffix("\x1a")
 
 
 def too_big(path: Path, limit: str) -> InputError:

@@ -16,7 +16,7 @@ from fleet.diagnosis.text import clean_chunks
 
 seeded = settings(derandomize=True, max_examples=150, deadline=None)
 # Less what read_text changes on purpose, and what would be taken for a mark.
-SPECIAL = "\0\x1a\xa0\ufeff"
+SPECIAL = "\0\r\x1a\xa0\ufeff"
 ANY_TEXT = st.text(st.characters(codec="utf-8", exclude_characters=SPECIAL), max_size=30)
 WESTERN = st.text(st.characters(codec="cp1252", exclude_characters=SPECIAL), max_size=30)
 
@@ -59,9 +59,10 @@ def test_windows_1252(read, before, after):
     assert read(text.encode("cp1252")) == text
 
 
-def test_what_no_encoding_fits_is_refused(read):
+@pytest.mark.parametrize("content", [b"\x89PNG\x81\x8d", "a: 1".encode("utf-16")[:-1]])
+def test_what_no_encoding_fits_is_refused(read, content):
     with pytest.raises(InputError, match="is not text"):
-        read(b"\x89PNG\x81\x8d")
+        read(content)
 
 
 @pytest.mark.parametrize(
@@ -90,6 +91,10 @@ def test_zip_names_with_no_utf_8_flag(tmp_path, name, encoding):
     (tmp_path / "b.zip").write_bytes(named)
     unpack(tmp_path / "b.zip", tmp_path)
     assert [it.name for it in (tmp_path / "dir").iterdir()] == [name]
+
+
+def test_lone_carriage_returns_end_lines(read):
+    assert read(b"a \\\rb\r\nc") == "a \\\nb\r\nc"
 
 
 def test_help_does_not_load_the_decoder():
