@@ -12,7 +12,6 @@ from dataclasses import asdict
 from pathlib import Path
 
 from fleet.agent import wire
-from fleet.agent.heartbeats import TRAINER
 from fleet.agent.job import (
     DISK_FULL,
     EXIT_CODES,
@@ -42,8 +41,6 @@ _HELD_UP_SECONDS = 5
 # An engine that shuts down signals all of its containers within this time.
 _SHUTDOWN_SECONDS = 3
 _NOTICE_SECONDS = 45
-# On a full disk, TensorBoard's writer dies, and older ones then hold the trainer for ever.
-_FULL_DISK_PATIENCE = 15
 _FOLDER_DELETED = Failure(
     "The run's folder was deleted while the run was going.", "Start the run again."
 )
@@ -63,7 +60,7 @@ class Supervisor:
         self._link = link
         self._work = work
         self._stopped_at = 0.0
-        self._steps, self._beats = Watchdog(), Watchdog()
+        self._watchdog = Watchdog(self._run)
         self._last_tick = self._last_progress = self._last_room = time.monotonic()
 
     async def supervise(self, inputs: Path) -> bool:
@@ -178,7 +175,7 @@ class Supervisor:
         """
         run, pool, before = self._run, self._pool, self._pool.training
         lost_worker, hang = False, None
-        self._beats.forget()
+        self._watchdog.forgive_silence()
         while trainer.code is None:
             time_now = time.monotonic()
             trainer.has_trained = pool.training is not before
@@ -196,36 +193,16 @@ class Supervisor:
             lost_worker = since_worker_died > 0.5
             if since_worker_died > SAVE_SECONDS:
                 break
-            found = self._end_what_hangs(trainer)
+            found = self._watchdog.end_what_hangs(trainer, pool.training.get("behaviors", []))
             hang = hang or found
             await self._tick()
         return lost_worker, hang
-
-    def _end_what_hangs(self, trainer: TrainerProcess) -> str | None:
-        """Where only a worker hangs, the trainer lives to save its model."""
-        run, limit = self._run, self._run.job.trainer_timeout
-        if run.failure and run.failure.cause == DISK_FULL:
-            limit = _FULL_DISK_PATIENCE
-        if limit is None:
-            return None
-        rows: list[tuple[int, object]] = list(trainer.heartbeats.read())
-        if run.job.command:  # Of the user's own trainer, only the steps are known.
-            rows = [(0, [it["step"] for it in self._pool.training.get("behaviors", [])])]
-        for row, (pid, count) in enumerate(rows):
-            if self._beats.unchanged_for(row, (pid, count)) > limit and (pid or row == TRAINER):
-                trainer.abort(worker=pid)
-                self._beats.forget()
-                who = "" if row == TRAINER else f"had a worker (of environment {row - 1}) that "
-                return (
-                    f"{who}made no progress for {limit:g} s (its stacks are in fleet/trainer.log)"
-                )
-        return None
 
     async def _tick(self) -> None:
         time_now = time.monotonic()
         if time_now - self._last_tick > _HELD_UP_SECONDS:
             self._pool.forgive_silence()
-            self._beats.forget()
+            self._watchdog.forgive_silence()
         self._last_tick = time_now
         self._pool.tick()
         if time_now - self._last_progress > _PROGRESS_SECONDS:
@@ -269,7 +246,7 @@ class Supervisor:
         pool, journal = self._pool, self._run.journal
         training = dict(pool.training)
         if "behaviors" in training:
-            training["behaviors"] = self._steps.with_idle_times(training["behaviors"])
+            training["behaviors"] = self._watchdog.with_idle_times(training["behaviors"])
         journal.progress(
             **training,
             envs=[slot.summary() for slot in pool.slots],
