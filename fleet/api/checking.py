@@ -66,7 +66,7 @@ def check_runs(
 ) -> tuple[list[list[Plan]], list[Finding]]:
     """Checks runs that are to go at the same time. Returns each one's plans, and all findings.
 
-    Unless thorough, no other machine is troubled once anything is refused.
+    Unless `thorough`, no host is contacted once there is an error.
     """
     findings = [finding for request in requests for finding in request.findings]
     for request in (it for it in requests if it.choices.resume or it.choices.force):
@@ -85,6 +85,6 @@ def check_runs(
     if may_ask():
         with noting_errors(findings):
             each = [place.plan(request) for request in requests]
-    # The runs differ only in their seeds, so the first speaks for all of them on each host.
+    # The runs differ only in their seeds, so the first one's plans stand for all.
     findings += findings_of(each[0], len(requests)) if each else []
     return each or [[] for _ in requests], list(dict.fromkeys(findings))

@@ -23,7 +23,7 @@ from fleet.settings.values import AUTO_ENVS, MOST_ENVS
 
 _SECONDS = 8
 _USABLE_MEMORY = 0.8
-# Beyond this, each worker's own cost is more than a player that only waits gives back.
+# With more, the workers cost more than even players that mostly wait can give back.
 _MOST_FOR_EACH_CPU = 8
 
 

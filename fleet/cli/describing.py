@@ -81,7 +81,7 @@ def cause_lines(status: Status) -> list[str]:
 
 
 def _quotes_a_log(diagnosis: dict[str, Any]) -> bool:
-    """One that rests on Fleet's own record alone says less than the logs' last lines may."""
+    """If it quotes only run.json, the logs' last lines are worth showing too."""
     return diagnosis["cause"] != "unknown" and any(
         it["file"] != RECORD_NAME for it in diagnosis["evidence"]
     )
@@ -103,7 +103,7 @@ def diagnosis_lines(found: dict[str, Any]) -> list[str]:
 
 
 def steps_of(behavior: dict[str, Any]) -> str:
-    """Fleet does not know how far the user's own trainer means to go."""
+    """The user's own trainer, and an inference, have no max_steps."""
     return "/".join(f"{it:,}" for it in (behavior["step"], behavior["max_steps"]) if it is not None)
 
 

@@ -8,7 +8,7 @@ from fleet.cli.describing import stopping_words
 from fleet.cli.output import Output
 from fleet.places.interface import Run
 
-# One impatient extra Ctrl-C must not cost the model.
+# A second Ctrl-C only warns, so that impatience does not cost the model.
 _INTERRUPTS_TO_KILL = 3
 
 

@@ -20,7 +20,7 @@ _DETAIL_SECONDS = 10
 
 
 def plain(text: object) -> str:
-    """Names and logs are the user's and the game's, and must not drive the terminal."""
+    """Removes control characters, since names and logs come from the user and the game."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", re.sub(r"\x1b\[[0-9;]*m", "", str(text)))
 
 
@@ -35,7 +35,7 @@ def aligned(rows: Sequence[Sequence[object]]) -> list[str]:
 
 
 class _Screen:
-    """The foot of the terminal, with a line for each step that is under way."""
+    """The bottom of the terminal, with a line for each step that is under way."""
 
     def __init__(self) -> None:
         self.console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)

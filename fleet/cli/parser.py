@@ -8,7 +8,7 @@ from fleet.common.errors import InputError
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, verb: str, summary: str) -> None:
-        # Short forms would capture arguments that are meant for mlagents-learn.
+        # Abbreviated flags would capture arguments that are meant for mlagents-learn.
         super().__init__(prog=f"fleet {verb}", description=f"{summary}.", allow_abbrev=False)
         self.add_argument("--json", action="store_true", help="print one JSON document")
 

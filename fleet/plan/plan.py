@@ -19,7 +19,7 @@ from fleet.settings.table import Settings, flag
 START_TIMEOUT = 120.0
 HANG_TIMEOUT = 60.0
 TRAINER_TIMEOUT = 600.0
-# mlagents-learn's own, which hold once the user gives either.
+# mlagents-learn's defaults. They apply once the user gives either restart option.
 RESTARTS_IN_PERIOD = 1
 RESTART_PERIOD = 60
 _MANY_CPUS = 8

@@ -11,7 +11,7 @@ from fleet.common.errors import InputError
 from fleet.common.filesets import File
 from fleet.runs.layouts import Layout
 
-# The trainer finds all of this under that name in its working folder.
+# The folder, in the trainer's working folder, that holds all of the inputs.
 FOLDER = "inputs"
 
 

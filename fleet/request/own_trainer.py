@@ -39,7 +39,7 @@ def code_folder(settings: Settings) -> Path:
 
 
 def with_requirements(settings: Settings) -> Settings:
-    """The settings as they count for the user's own trainer."""
+    """Adds the code's requirements to --pip, and drops the trainer config."""
     path = Path(settings.requirements or code_folder(settings) / "requirements.txt").expanduser()
     listed = _requirements(path, []) if settings.requirements or path.exists() else []
     return replace(settings, config=None, pip=(*listed, *settings.pip))
@@ -86,7 +86,7 @@ def _check_script(command: Sequence[str], files: Collection[str], folder: Path) 
 
 
 def _is_program(path: Path) -> bool:
-    """Windows has no such mark."""
+    """Windows has no executable bit, so there only the suffix counts."""
     return path.suffix == ".sh" or (os.name == "posix" and os.access(path, os.X_OK))
 
 

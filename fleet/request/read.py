@@ -52,9 +52,9 @@ def read_request(
 ) -> Request:
     """`words` are the arguments for mlagents-learn, up to `--env-args`.
 
-    `afresh` passes over all that would resume a run or start from one.
+    `afresh` ignores every option that would resume a run or start from one.
 
-    The request carries what the checks found, errors too. If there can be none, they are raised.
+    The request carries all findings, errors too. They are raised only if no request can be made.
     """
     findings: list[Finding] = []
     with noting_errors(findings):
@@ -242,7 +242,7 @@ def _request(
 
 
 def _without_secrets(settings: Settings) -> Settings:
-    """They go to hosts, and into run.json."""
+    """The settings go to hosts, and into run.json."""
     source = settings.mlagents_source
     return replace(
         settings,

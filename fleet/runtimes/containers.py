@@ -64,7 +64,7 @@ def images_of(plan: Plan, base: Base) -> dict[str, Stage]:
 
 
 def images_to_push(plan: Plan, base: Base) -> list[Stage]:
-    """With the stage below the game, a host with no internet can follow a rebuild in Unity."""
+    """Includes the stage below the game, so that an offline host can add a newer build itself."""
     *others, player = images_of(plan, base).values()
     return [*others, next(it for it in player.chain() if it.name == "warden"), player]
 
@@ -85,7 +85,7 @@ def trainer_container(plan: Plan, image: str, link: str, inputs: str, folder: st
         stop_seconds=SAVE_SECONDS,
         network=plan.settings.trainer_network,
         gpus=list(map(str, plan.trainer_gpus)),
-        # Every environment waits for the trainer, so it weighs as much as all of them.
+        # Every environment waits for the trainer, so it gets the CPU share of all of them.
         cpu_shares=1024 * min(max(1, len(plan.share.envs)), 256),
     )
 

@@ -191,7 +191,8 @@ class DockerRuntime:
         # The option is a line of CSV.
         sources = {target: str(path).replace('"', '""') for path, target in shared.items()}
         return [
-            *("docker", "run", "--rm", "--interactive", *["--tty"] * terminal, "--init"),
+            *("docker", "run", "--rm", "--interactive", "--init"),
+            *(["--tty"] if terminal else []),
             *(
                 "--network=none",
                 "--read-only",

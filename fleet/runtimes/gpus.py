@@ -13,7 +13,7 @@ _VISIBLE = "CUDA_VISIBLE_DEVICES"
 def cuda_variables(gpus: list[int]) -> dict[str, str]:
     """What confines a process to these cards, numbered as in nvidia-smi."""
     if gpus and _chosen_by_uuid():
-        return {}  # Numbers could not say the same, and might reach cards that are not ours.
+        return {}  # The scheduler's choice stands. Numbers might name other users' cards.
     return {"CUDA_DEVICE_ORDER": "PCI_BUS_ID", _VISIBLE: ",".join(map(str, gpus))}
 
 

@@ -39,7 +39,7 @@ def software_is_gone(name: str) -> InputError:
 
 
 def tensorboard_command(folder: str, address: str, port: int) -> list[str]:
-    """It ends when its input does, and so with whoever started it, however that ends."""
+    """It exits when its stdin closes, so it cannot outlive the command that started it."""
     arguments = ["--logdir", folder, "--host", address, "--port", str(port)]
     script = 'python -m tensorboard.main "$@" & cat > /dev/null; kill $!'
     return ["sh", "-c", script, "sh", *arguments]
@@ -73,7 +73,7 @@ class Runtime(Protocol):
         """Why a run that is alive has yet to start. Meanwhile its start deadline waits."""
 
     def revive(self, entry: RunEntry) -> bool:
-        """Starts a supervisor again that was killed in a way which its engine takes as final."""
+        """Restarts a supervisor that the engine will not, as after `docker kill`."""
 
     def interrupt(self, entry: RunEntry) -> None:
         """Asks the supervisor to stop the run."""

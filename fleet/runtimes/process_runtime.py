@@ -35,7 +35,7 @@ from fleet.runtimes.interface import (
 )
 from fleet.runtimes.machine import core_pattern, free_disk, odd_cpu_ids
 
-# Every process of a run inherits this, so strays can be found whatever became of their parents.
+# Every process of a run inherits this, so each can be found even if its parent has died.
 LAUNCH_VARIABLE = "FLEET_LAUNCH"
 
 

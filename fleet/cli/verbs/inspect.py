@@ -53,12 +53,12 @@ def _ml_agents(facts: BuildFacts) -> str:
 
 def _behavior(it: Behavior) -> str:
     teams = ", ".join(map(str, it.teams))
-    actions = [f"{it.continuous_actions} continuous"] * bool(it.continuous_actions)
-    actions += [f"discrete {it.discrete_branches}"] * bool(it.discrete_branches)
+    actions = [f"{it.continuous_actions} continuous"] if it.continuous_actions else []
+    actions += [f"discrete {it.discrete_branches}"] if it.discrete_branches else []
     sizes = f"vector observations {it.vector_observations}; actions {', '.join(actions) or 'none'}"
     return f"{it.name} ({it.type}; team {teams}; {sizes})"
 
 
 def _cameras(facts: BuildFacts) -> str:
     found = "unknown" if facts.camera_sensors is None else f"{facts.camera_sensors} in the scenes"
-    return found + "; its scripts may add some" * facts.scripts_name_cameras
+    return f"{found}; its scripts may add some" if facts.scripts_name_cameras else found

@@ -72,7 +72,7 @@ def _push(docker: DockerRuntime, own: str, pushed: str, reporter: Reporter) -> N
                 )
             reporter.detail(f"{event.get('status', '')} {event.get('progress', '')}")
     finally:
-        api.remove_image(pushed)  # Only the second name, which would keep it from being pruned.
+        api.remove_image(pushed)  # Removes only this tag, which would block pruning.
 
 
 def _with_files(parent: Stage, name: str, files: FileSet, target: str) -> Stage:

@@ -31,7 +31,7 @@ _TRAINER_NEEDS, _ENV_NEEDS = ("500m", "600Mi"), ("100m", "250Mi")
 
 
 def fit_in_secret(inputs: FileSet) -> bool:
-    """Else they are the top layer of the trainer's image."""
+    """Inputs that do not fit become the top layer of the trainer's image."""
     return len(inputs) <= _MOST_FILES and sum(it.size for it in inputs.values()) <= _MOST_BYTES
 
 
@@ -91,15 +91,18 @@ class Manifests:
             containers,
             initContainers=[self._gateway(image, "trainer-keys", plan.gateway_options())],
             terminationGracePeriodSeconds=SAVE_SECONDS,
-            tolerations=[{"key": "nvidia.com/gpu", "operator": "Exists"}] * bool(plan.trainer_gpus),
+            tolerations=[{"key": "nvidia.com/gpu", "operator": "Exists"}]
+            if plan.trainer_gpus
+            else [],
         )
         job["metadata"]["annotations"] = {names.LAUNCH: self._launch}
         return job
 
     def others(self) -> list[Manifest]:
-        """What lasts only as long as the trainer's Job. Policies come before their pods."""
+        """The objects that the trainer's Job owns. Policies come before their pods."""
         ports = [{"name": "link", "port": PORT}]
-        ports += [{"name": "ray", "port": RAY_PORT}] * (self._settings.ray_nodes > 1)
+        if self._settings.ray_nodes > 1:
+            ports.append({"name": "ray", "port": RAY_PORT})
         service = {"selector": labels_of(self._run_id, "trainer"), "ports": ports}
         return [
             self._secret(),

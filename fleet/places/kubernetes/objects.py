@@ -56,7 +56,7 @@ class Objects:
         return obstacles(jobs, self.pods(), self.claim() or {}, warnings)
 
     def wait(self, condition: Callable[[], Result | None], patience: float) -> Result:
-        """For pods to start. `patience` is how long one may be unable to."""
+        """Waits for the condition. A pod may be unable to start for `patience` seconds."""
         began, since, looked = time.monotonic(), dict[str, float](), time.monotonic()
         while not (result := condition()):
             time.sleep(0.3)

@@ -31,14 +31,14 @@ class Obstacle:
 
 
 def is_running(pod: Manifest) -> bool:
-    """Whether its main container is."""
+    """Whether the pod's main container is running."""
     main = pod["spec"]["containers"][0]["name"]
     statuses = pod["status"].get("containerStatuses", [])
     return any(it["name"] == main and "running" in it["state"] for it in statuses)
 
 
 def failure_of(pod: Manifest) -> str | None:
-    """How one of its containers failed, if one has by itself."""
+    """How one of its containers failed. One that was asked to stop does not count."""
     for it in pod["status"].get("containerStatuses", []):
         ended = it["state"].get("terminated", {})
         if ended.get("exitCode") not in (None, 0, START_AGAIN):

@@ -7,7 +7,7 @@ from fleet.agent.job import MOST_CONTAINER_RESTARTS, START_AGAIN
 from fleet.places.kubernetes.api import Manifest
 from fleet.places.kubernetes.names import labels_of, name_of
 
-# Not the players', so that they cannot read what is the gateway's.
+# It differs from the players' user, so that they cannot read the gateway's keys.
 TRAINER_UID = 10002
 VOLUME = "/fleet/volume"
 RUN_FOLDER = f"{VOLUME}/run"
@@ -49,7 +49,7 @@ def container(
 
 
 def resources(cpus: float | None, memory: int | None, least: tuple[str, str]) -> Manifest:
-    """A limit is also what is asked for. Without one, `least` is."""
+    """A limit is also the request. Where there is no limit, `least` is the request."""
     limits = {"cpu": cpus and f"{round(cpus * 1000)}m", "memory": memory and str(memory)}
     limits = {name: it for name, it in limits.items() if it}
     return {"requests": {"cpu": least[0], "memory": least[1], **limits}, "limits": limits}

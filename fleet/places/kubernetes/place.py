@@ -128,7 +128,7 @@ class KubernetesPlace(Place):
         return self.open(request.choices.run_id, request.folder)
 
     def _there(self, request: Request) -> Status | None:
-        """Only a run that may be gone on with is worth a pod to read it."""
+        """Reading the volume takes a pod, so it is done only for --resume, --force or a live run."""
         run, choices = self._run(request), request.choices
         if choices.resume or choices.force or run.objects.live_trainer():
             return run.found()

@@ -131,7 +131,7 @@ class KubernetesRun(Run):
             entry.delete()
 
     def tensorboard(self, levels_up: int = 0) -> AbstractContextManager[int]:
-        """Of the copy here, as it is now."""
+        """Serves a copy that is collected now. It does not follow the run."""
         return self._collected().tensorboard(levels_up)
 
     def debugger(

@@ -130,7 +130,7 @@ class Volume:
                 raise
 
     def exchange(self, name: str, /, **arguments: Any) -> tuple[Any, bytes]:
-        """Takes the calls that a host does, and follows the run from pod to pod."""
+        """Answers the same calls as a host. If the pod goes away, the next one is asked."""
         arguments.pop("run_id", None)
 
         def once() -> tuple[Any, bytes]:
@@ -146,7 +146,7 @@ class Volume:
         self._drop_session()
         if name := self._reader_job:
             self._reader_job = None
-            with suppress(FleetError):  # It also leaves by itself.
+            with suppress(FleetError):  # If this fails, the pod exits once it is idle.
                 self._objects.space.delete("Job", name)
 
     def _drop_session(self) -> None:

@@ -42,7 +42,7 @@ def clear(entry: RunEntry, runtime: Runtime, state: str, cause: str) -> None:
         if status.active or is_abandoned:
             _write_end(entry, ending)
         conclude(folder)
-        post_once(entry.secrets, folder)  # If the notifier has not.
+        post_once(entry.secrets, folder)  # Does nothing if the notifier has posted.
     elif entry.has_trainer and not status.record:
         _keep_ending(entry, ending if is_abandoned or state == "stopped" else ending | _DELETED)
     give_to_user(folder.path, run=folder.path)
@@ -98,6 +98,9 @@ def _diagnosed(folder: RunFolder, record: dict[str, Any]) -> dict[str, Any]:
     if record["state"] not in FAILED_STATES:
         return record
     found = asdict(diagnose(sources_of_run(folder.path, record)))
-    for line in [*found["evidence"], *found["harmless"]]:  # The folder may be collected.
+    for line in [
+        *found["evidence"],
+        *found["harmless"],
+    ]:  # Relative, since the folder may be copied.
         line["file"] = Path(line["file"]).relative_to(folder.path).as_posix()
     return record | {"diagnosis": found}

@@ -33,7 +33,7 @@ def debugger_command(
 
 
 def _attempt_with_core(folder: RunFolder, env: int | None, attempt: int | None) -> Path:
-    """The latest of those that fit."""
+    """The latest attempt with a core, among those that the numbers select."""
     wanted = "/".join("*" if number is None else str(number) for number in (env, attempt))
     fitting = {it.parent: read_json(it) for it in folder.own.glob(f"envs/{wanted}/exit.json")}
     if with_core := [it for it in fitting if (it / CORE).is_file()]:
@@ -45,7 +45,7 @@ def _attempt_with_core(folder: RunFolder, env: int | None, attempt: int | None) 
     ]
     subject = "This run has no core" if env is None else "There is no such core"
     raise InputError(
-        f"{subject}{': ' * bool(notes)}{'; '.join(sorted(notes))}.",
+        f"{subject}: {'; '.join(sorted(notes))}." if notes else f"{subject}.",
         f"These have one: {', '.join(others[:10])}."
         if others
         else "Only a native crash or a hang leaves one. `fleet logs RUN --env I` shows the log.",

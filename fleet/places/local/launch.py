@@ -51,7 +51,7 @@ def launch(plan: Plan, runtime: Runtime, prepared: Prepared, reporter: Reporter)
     check_run_folder(request, reporter)
     with locked(str(folder), reporter):
         earlier = entry_of(folder)
-        # One of another machine's is never cleared from here. It was found silent just now.
+        # Another machine's entry is never cleared from here, but its run has gone silent.
         if earlier and not earlier.cleared and not LocalRun(folder, reporter).is_of_another_machine:
             raise already_running(request)
         check_contents(request)
@@ -73,7 +73,7 @@ def launch(plan: Plan, runtime: Runtime, prepared: Prepared, reporter: Reporter)
                 _await_supervisor(runtime, entry, RunFolder(folder))
         except BaseException:
             entry.starting_mark.unlink(missing_ok=True)
-            remove_tree(entry.secrets)  # The user is still watching.
+            remove_tree(entry.secrets)  # So that no webhook is called: the user sees the error.
             clear(entry, runtime, "failed", "Its environments could not be started.")
             # The earlier entry knows where else the run has a copy.
             earlier.save() if earlier and earlier.elsewhere else entry.delete()

@@ -44,7 +44,7 @@ def check_far_run(
 
 
 def is_newer_here(request: Request, there: Status | None, place: str) -> bool:
-    """Whether that place needs this machine's copy of the run to go on from."""
+    """Whether this machine's copy is ahead, and so must be uploaded first."""
     if not request.folder.exists():
         return False
     if there is None or not there.launches:

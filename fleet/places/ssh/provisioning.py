@@ -14,7 +14,7 @@ from fleet.settings.hosts import Host
 
 INSTALL_PYTHON = "Install python3 and python3-apt, which Ansible needs"
 _SSH_FAILED = 255
-# Each prints one word. They run before there is a Python to run anything better.
+# Each test prints one word. They are shell, since the host may have no Python yet.
 _PROBE = (
     "sh -c 'PATH=$PATH:/usr/sbin; command -v apt-get >/dev/null && echo fleet-apt;"
     ' /usr/bin/python3 -c "import apt" 2>/dev/null && echo fleet-python;'

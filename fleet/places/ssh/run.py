@@ -91,7 +91,7 @@ class SshRun(Run):
     def tensorboard(self, levels_up: int = 0) -> Iterator[int]:
         theirs = int(self._ask("tensorboard.serve", levels_up=levels_up)[0])
         ours = _free_port()
-        # `cat` ties the tunnel to this process.
+        # `cat` ends with its input, so the tunnel closes when this process does.
         command = self._connection.ssh.command(
             "cat", forward=f"127.0.0.1:{ours}:127.0.0.1:{theirs}"
         )
@@ -114,7 +114,7 @@ class SshRun(Run):
         return self._connections.to(self.host)
 
     def _ask(self, name: str, /, **arguments: Any) -> tuple[Any, bytes]:
-        """Rides out a short loss of a connection that once worked."""
+        """If a connection that has worked is lost, reconnects for up to a minute."""
         connection, deadline = self._connection, None
         while True:
             try:
@@ -130,7 +130,7 @@ class SshRun(Run):
                 time.sleep(2)
 
     def _release_other_hosts(self) -> None:
-        """Their environments leave by themselves. This removes the stopped containers too."""
+        """Removes the containers that have exited on the hosts that had only environments."""
         entry = self.entry
         for other in entry.hosts[1:] if entry and not entry.cleared else []:
             with suppress(FleetError):

@@ -53,7 +53,7 @@ def load(
         tempfile.TemporaryDirectory(dir=session.blobs.parent) as scratch,
         tempfile.TemporaryFile(dir=scratch) as archive,
     ):
-        # The containerd store wants every layer in the archive, so it lends those that it has.
+        # The containerd store wants every layer in the archive, so those that it has are exported.
         if count and "containerd" in str(docker.info.get("DriverStatus")):
             lent = unpack_saved(docker.client, _closest(docker, layers)[1], Path(scratch))[1]
             below = list(lent[:count])
