@@ -32,6 +32,10 @@ class Share:
     spares: list[int] = field(default_factory=list)
 
     @property
+    def envs_in_words(self) -> str:
+        return "1 environment" if len(self.envs) == 1 else f"{len(self.envs)} environments"
+
+    @property
     def wardens(self) -> list[int]:
         return [*self.envs, *self.spares]
 

@@ -45,7 +45,17 @@ def test_verbs_load_none_of_the_linux_only_agent():
     assert {it for it in loaded.stdout.split() if ".capture" not in it} == {
         f"fleet.agent.{it}"
         for it in (
-            *("job", "notifier", "previous", "publishing", "run_folder", "scores", "scratch"),
+            *(
+                "commands",
+                "rpc",
+                "job",
+                "notifier",
+                "previous",
+                "publishing",
+                "run_folder",
+                "scores",
+                "scratch",
+            ),
             "spans",
         )
     }

@@ -99,9 +99,7 @@ class KubernetesPlace(Place):
             run.volume.close()
             objects.clear()
             RunEntry(run.run_id, str(run.folder), launch, "kubernetes", cluster=address).save()
-            with self._reporter.step(
-                f"Starting the trainer and {len(plan.share.envs)} environments"
-            ):
+            with self._reporter.step(f"Starting the trainer and {plan.share.envs_in_words}"):
                 self._create(run, manifests, had_volume=bool(there))
                 self._await_pods(run, plan, launch)
         except BaseException:

@@ -67,7 +67,7 @@ def launch(plan: Plan, runtime: Runtime, prepared: Prepared, reporter: Reporter)
             give_to_user(entry.workspace)
             make_folder(folder)
             give_to_user(folder)
-            with reporter.step(f"Starting the trainer and {len(plan.share.envs)} environments"):
+            with reporter.step(f"Starting the trainer and {plan.share.envs_in_words}"):
                 runtime.start(plan, prepared, entry)
                 entry.starting_mark.unlink()
                 _await_supervisor(runtime, entry, RunFolder(folder))
@@ -97,7 +97,7 @@ def launch_environments(
         try:
             note_machine(entry, runtime)
             _write_keys(plan, entry)
-            with reporter.step(f"Starting {len(plan.share.envs)} environments"):
+            with reporter.step(f"Starting {plan.share.envs_in_words}"):
                 runtime.start(plan, prepared, entry)
         except BaseException:
             runtime.remove(entry)
