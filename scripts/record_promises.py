@@ -23,7 +23,7 @@ from promised_project import write_far_notes, write_inputs, write_run
 from public_interface import documented_names, flags_in, signatures, verbs_in
 from released_code import REPOSITORY, ReleasedFleet, short_name, unpack
 
-from fleet.locations import state_dir
+from fleet.common.locations import state_dir
 from fleet.runtimes.engine import connect
 
 # The same on every machine, since the recorded files hold this path.

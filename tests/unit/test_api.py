@@ -79,7 +79,7 @@ def test_unknown_run_is_refused(fleet):
 
 
 def test_spec_does_not_show_its_webhook():
-    assert "secret" not in repr(api.RunSpec(notify="https://example.com/secret"))
+    assert "T0KEN" not in repr(api.RunSpec(notify="https://example.com/T0KEN"))
 
 
 def test_conda_is_solved_inside_a_running_event_loop(tmp_path, monkeypatch):

@@ -60,7 +60,7 @@ def everything(folder):
         (["report", "absent"], "no run called absent", "fleet status"),
         (["debug", "absent", "--attempt", "1"], "--attempt needs --env", "--help"),
         ([*TRAIN, "--num-envs", "0"], "--num-envs cannot be", "from 1 to 1024"),
-        ([*TRAIN, "--num-envs", "many"], "invalid int value", "Mend"),
+        ([*TRAIN, "--num-envs", "many"], "--num-envs cannot be 'many'", "or auto"),
         ([*TRAIN, "--base-port", "65535", "--num-envs", "2"], "--base-port cannot be", "65534"),
         ([*TRAIN, "--env-memory", "512"], "--env-memory cannot be", "512m"),
         ([*TRAIN, "--hang-timeout", "nan"], "--hang-timeout cannot be", "above zero"),

@@ -126,7 +126,7 @@ class KubernetesPlace(Place):
         return self.open(request.choices.run_id, request.folder)
 
     def _there(self, request: Request) -> Status | None:
-        """Reading the volume takes a pod, so it is done only for --resume, --force or a live run."""
+        """Reading the volume takes a pod, so only --resume, --force and a live run do it."""
         run, choices = self._run(request), request.choices
         if choices.resume or choices.force or run.objects.live_trainer():
             return run.found()
