@@ -84,9 +84,11 @@ class Checkpoints:
             return False
         if not self._models[name].is_finite():
             self._holding_nan.add(name)
-            self._progress.event("checkpoint_failed", text=f"the model of {name} holds NaN")
+            self._progress.event(
+                "checkpoint_failed", text=f"the model of {name} holds NaN or overflows"
+            )
             self._progress.fail(
-                f"The model of {name} holds NaN, so it was not saved.",
+                f"The model of {name} holds NaN or overflows, so it was not saved.",
                 "Lower the learning rate, or keep rewards and observations near 1. " + RESUME,
             )
         return name not in self._holding_nan

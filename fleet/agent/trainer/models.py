@@ -12,6 +12,8 @@ import numpy
 
 REPLAY_BUFFER = "last_replay_buffer.hdf5"
 EXPORTS = (".onnx", ".nn")
+# Three layers of larger weights overflow float32, so their outputs are infinite or NaN.
+_LARGEST_WEIGHT = 1e13
 
 
 def tensorflow() -> Any:
@@ -76,8 +78,10 @@ class TorchModel(_Model):
         torch = sys.modules["torch"]
         modules = self.learner.model_saver.modules.values()
         networks = [it for it in modules if isinstance(it, torch.nn.Module)]
-        weights = (tensor for it in networks for tensor in it.state_dict().values())
-        return all(bool(torch.isfinite(it).all()) for it in weights)
+        weights = [tensor.detach() for it in networks for tensor in it.parameters()]
+        buffers = [tensor for it in networks for tensor in it.buffers()]
+        is_bounded = all(bool((it.float().abs() < _LARGEST_WEIGHT).all()) for it in weights)
+        return is_bounded and all(bool(torch.isfinite(it).all()) for it in buffers)
 
     def write(self, folder: Path) -> None:
         modules = self.learner.model_saver.modules
@@ -91,7 +95,10 @@ class TensorFlowModel(_Model):
     _saver: Any = None
 
     def is_finite(self) -> bool:
-        return all(numpy.isfinite(it).all() for it in self.learner.policy.get_weights())
+        policy = self.learner.policy
+        weights = policy.sess.run(policy.graph.get_collection("trainable_variables"))
+        is_bounded = all((numpy.abs(it) < _LARGEST_WEIGHT).all() for it in weights)
+        return is_bounded and all(numpy.isfinite(it).all() for it in policy.get_weights())
 
     def write(self, folder: Path) -> None:
         """Uses a separate saver, since ML-Agents' own would delete the user's older checkpoints."""

@@ -61,7 +61,7 @@ nan_input:
 nan_output:
   - probability tensor contains either
   - NaN action detected
-  - holds NaN, so it was not saved
+  - holds NaN or overflows, so it was not saved
   - normal expects all elements of std
   - { text: to satisfy the constraint, near: "(?s)satisfy the constraint.{0,200}nan" }
   - invalid multinomial distribution
