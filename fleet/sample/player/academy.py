@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any, Callable
 
 from mlagents_envs.communicator_objects.unity_message_pb2 import UnityMessageProto
 
 from .camera import Camera
 from .scene import Agent, Report
+from .sensors import Sensors
 
 _OK = 200
-_PNG = 1
+# Under --masks, an agent may not tilt its platform further than this.
+_STEEP = 0.2
+# Under --hybrid, the share of a full push that a branch adds.
+_NUDGE = 0.25
 
 
 class Academy:
@@ -26,10 +29,10 @@ class Academy:
     ) -> None:
         self._exchange = exchange
         self._build = build
-        self._discrete = options.discrete
-        self._camera = camera
-        self._padding = [0.0] * options.more_observations
-        self._photographed = False
+        self._branches = [3, 3] if options.discrete or options.hybrid else []
+        self._continuous = 0 if options.discrete else 2 + options.more_actions
+        self._has_masks = options.masks
+        self._sensors = Sensors(options, build["image_layout"], camera)
         # From API 1.3.0, actions are described and sent in new fields.
         self._hybrid = build["communicator_api"] >= "1.3.0"
         self._deciding: dict[str, list[Agent]] = {}
@@ -82,40 +85,36 @@ class Academy:
 
     def _describe(self, brain: Any, behavior: str) -> None:
         brain.brain_name, brain.is_training = behavior, True
-        sizes = [3, 3] if self._discrete else [2]
+        sizes = [self._continuous] if self._continuous else self._branches
         getattr(brain, _legacy(brain, "vector_action_size")).extend(sizes)
-        setattr(brain, _legacy(brain, "vector_action_space_type"), 0 if self._discrete else 1)
+        setattr(brain, _legacy(brain, "vector_action_space_type"), 1 if self._continuous else 0)
         if self._hybrid and hasattr(brain, "action_spec"):
-            if self._discrete:
-                brain.action_spec.num_discrete_actions = len(sizes)
-                brain.action_spec.discrete_branch_sizes.extend(sizes)
-            else:
-                brain.action_spec.num_continuous_actions = 2
+            brain.action_spec.num_continuous_actions = self._continuous
+            brain.action_spec.num_discrete_actions = len(self._branches)
+            brain.action_spec.discrete_branch_sizes.extend(self._branches)
 
     def _fill(self, info: Any, report: Report) -> None:
         info.id, info.reward = report.agent.id, report.reward
         info.done, info.max_step_reached = report.done, report.timed_out
         if report.agent.group and hasattr(info, "group_id"):
             info.group_id, info.group_reward = report.agent.group, report.reward
-        if self._camera:
-            side = self._camera.pixels
-            shape = [3, side, side] if self._build["image_layout"] == "CHW" else [side, side, 3]
-            frame = self._camera.photograph(report.agent.platform)
-            info.observations.add(shape=shape, compression_type=_PNG, compressed_data=frame)
-            if not self._photographed:
-                Path("first_frame.png").write_bytes(frame)
-                self._photographed = True
-        values = [*report.agent.platform.observation, *self._padding]
-        info.observations.add(shape=[len(values)]).float_data.data.extend(values)
+        self._sensors.observe(report.agent.platform, info.observations)
+        if self._has_masks:
+            for tilt in report.agent.platform.tilt:
+                info.action_mask.extend([tilt < -_STEEP, False, tilt > _STEEP])
 
     def _push(self, action: Any) -> list[float]:
-        if self._hybrid:
-            field = "discrete_actions" if self._discrete else "continuous_actions"
-        else:
-            field = _legacy(action, "vector_actions")
-        # Like a real new player under an old trainer, it finds no actions and uses zeros.
-        values = list(getattr(action, field, [])) or [0, 0]
-        return [value - 1.0 for value in values] if self._discrete else values
+        def values(field: str) -> list[float]:
+            field = field if self._hybrid else _legacy(action, "vector_actions")
+            # Like a real new player under an old trainer, it finds no actions and uses zeros.
+            return list(getattr(action, field, [])) or [0, 0]
+
+        if not self._branches:
+            return values("continuous_actions")
+        steps = [value - 1.0 for value in values("discrete_actions")]
+        if not self._continuous:
+            return steps
+        return [push + _NUDGE * step for push, step in zip(values("continuous_actions"), steps)]
 
 
 def _legacy(message: Any, field: str) -> str:

@@ -81,14 +81,7 @@ def _play(
     from .side_channels import SideChannels
 
     channels = SideChannels(log)
-    scene = Scene(
-        options.agents,
-        options.teams,
-        options.groups,
-        options.staggered,
-        seed,
-        gravity=lambda: channels.parameter("gravity", _GRAVITY),
-    )
+    scene = Scene(options, seed, gravity=lambda: channels.parameter("gravity", _GRAVITY))
     order, step = academy.first_order(), 0
     while order.command != _QUIT:
         step += 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import random
 from collections.abc import Iterator, Sequence
 from typing import Callable, NamedTuple
@@ -13,10 +14,11 @@ _STAGGERED_PHASES = 3
 
 
 class Agent:
-    def __init__(self, number: int, team: int, group: int, rng: random.Random) -> None:
+    def __init__(self, number: int, name: str, team: int, group: int, rng: random.Random) -> None:
         self.id = number
+        self.team = team
         self.group = group
-        self.behavior = f"{BEHAVIOR}?team={team}"
+        self.behavior = f"{name}?team={team}"
         self.platform = Platform(rng)
         self.push: Sequence[float] = (0.0, 0.0)
 
@@ -32,27 +34,22 @@ class Report(NamedTuple):
 
 class Scene:
     def __init__(
-        self,
-        agents: int,
-        teams: int,
-        groups: bool,
-        staggered: bool,
-        seed: int,
-        gravity: Callable[[], float],
+        self, options: argparse.Namespace, seed: int, gravity: Callable[[], float]
     ) -> None:
-        rng = random.Random(seed)
+        rng, teams = random.Random(seed), options.teams
         # A match is one agent or group, or two opponents. Their episodes end together.
-        size = teams * (2 if groups else 1)
-        self._matches = [
-            [
-                Agent(first + it, it % teams, first + it % teams + 1 if groups else 0, rng)
-                for it in range(size)
-            ]
-            for first in range(0, agents, size)
-        ]
-        self._phases = min(_STAGGERED_PHASES, len(self._matches)) if staggered else 1
+        size = teams * (2 if options.groups else 1)
+        self._matches = []
+        for number, first in enumerate(range(0, options.agents, size)):
+            name = BEHAVIOR + ("2" if number % options.behaviors else "")
+            groups = [first + team + 1 if options.groups else 0 for team in range(teams)]
+            self._matches.append(
+                [Agent(first + it, name, it % teams, groups[it % teams], rng) for it in range(size)]
+            )
+        self._phases = min(_STAGGERED_PHASES, len(self._matches)) if options.staggered else 1
         self._gravity = gravity
         self._teams = teams
+        self._has_dropouts = options.dropouts
         self._tick = 0
 
     def reset(self) -> Iterator[Report]:
@@ -64,15 +61,21 @@ class Scene:
         self._tick += 1
         gravity = self._gravity()
         for match in self._matches[self._tick % self._phases :: self._phases]:
-            for agent in match:
+            playing = [agent for agent in match if not agent.platform.dropped]
+            for agent in playing:
                 agent.platform.advance(agent.push, gravity)
-            dropped = any(agent.platform.dropped for agent in match)
-            timed_out = not dropped and match[0].platform.steps >= EPISODE_STEPS
-            for agent in match:
-                alone = self._teams == 1
-                reward = -1.0 if agent.platform.dropped else 0.1 if alone else float(dropped)
-                yield Report(agent, reward, dropped or timed_out, timed_out)
-            if dropped or timed_out:
+            left = [agent for agent in playing if not agent.platform.dropped]
+            lost = len(left) < len(playing)
+            if self._has_dropouts:
+                lost = len({agent.team for agent in left}) < self._teams
+            timed_out = not lost and left[0].platform.steps >= EPISODE_STEPS
+            for agent in playing:
+                if agent in left:
+                    reward = 0.1 if self._teams == 1 else float(lost)
+                    yield Report(agent, reward, lost or timed_out, timed_out)
+                else:
+                    yield Report(agent, -1.0, done=True)
+            if lost or timed_out:
                 yield from self._begin(match)
 
     def _begin(self, match: list[Agent]) -> Iterator[Report]:
