@@ -33,7 +33,8 @@ def test_container_code_is_python_3_7_and_imports_nothing_of_the_laptops(folder)
         ]
         modules += [name.name for it in nodes if isinstance(it, ast.Import) for name in it.names]
         outside = {it.split(".")[0] for it in modules if not it.startswith(own)}
-        assert outside <= allowed, path
+        # A lever is imported only where torch is.
+        assert outside <= allowed | ({"torch"} if "speedups" in path.parts else set()), path
 
 
 def test_verbs_load_none_of_the_linux_only_agent():
@@ -56,6 +57,7 @@ def test_verbs_load_none_of_the_linux_only_agent():
                 "scores",
                 "scratch",
             ),
+            "limits",
             "spans",
         )
     }
