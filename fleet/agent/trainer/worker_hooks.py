@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import multiprocessing
 import os
+import select
 import signal
 import time
 from contextlib import suppress
@@ -45,8 +46,9 @@ def _block_on_step_queue(while_waiting: Callable[[], None], pace: Pace) -> None:
     def blocking_step(manager: Any) -> Any:
         manager._queue_steps()
         check_workers(manager)
-        began = time.monotonic()
-        while not manager.step_queue._reader.poll(0.2):
+        began, steps = time.monotonic(), select.poll()
+        steps.register(manager.step_queue._reader, select.POLLIN)
+        while not steps.poll(200):
             while_waiting()
             check_workers(manager)
         pace.note_wait(began)
