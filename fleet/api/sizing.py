@@ -6,6 +6,7 @@ import tempfile
 import time
 from dataclasses import replace
 
+from fleet.agent.limits import Pace
 from fleet.agent.run_folder import read_json, write_json
 from fleet.common.errors import InputError
 from fleet.common.filesets import fingerprint
@@ -17,7 +18,7 @@ from fleet.plan.checks import TRAINER_MEMORY, env_memory
 from fleet.plan.packages import with_software
 from fleet.plan.plan import HostFacts
 from fleet.request.arguments import Arguments
-from fleet.runs.pace import Pace, best_num_envs
+from fleet.runs.pace import best_num_envs, most_for_the_buffer
 from fleet.settings.table import Settings
 from fleet.settings.values import AUTO_ENVS, MOST_ENVS
 
@@ -49,7 +50,8 @@ def _choose_num_envs(given: Arguments, place: Place, reporter: Reporter) -> int:
         return sum(filter(None, fixed))
     where = [(it.runtime, it.cpus, it.cards) for it in hosts], given.settings.hosts
     how = given.env_args, request.release.trainer, request.settings.graphics
-    key = fingerprint({}, request.build.sha256, ascii([where, how, request.choices.no_graphics]))
+    switches = request.choices.no_graphics, request.settings.speedups
+    key = fingerprint(request.inputs.files, request.build.sha256, ascii([where, how, switches]))
     path = cache_dir() / "pace" / f"{key}.json"
     is_known = bool(pace := read_json(path))
     if not is_known:
@@ -62,12 +64,18 @@ def _choose_num_envs(given: Arguments, place: Place, reporter: Reporter) -> int:
     cpus = sum(it.cpus or 1 for it in hosts)
     room = _room(hosts, given.settings, len(requests))
     measured = "As measured before" if is_known else "As measured"
-    count = max(best_num_envs(pace, cpus, room), sum(filter(None, fixed)))
+    fastest = best_num_envs(pace, cpus, room)
+    count = max(min(fastest, most_for_the_buffer(pace) or fastest), sum(filter(None, fixed)))
     reporter.note(
         f"--num-envs auto takes {count}, for {cpus} CPUs. {measured}, "
         f"a step takes the player {pace['player_ms']:.1f} ms, "
         f"and the trainer {pace['trainer_ms']:.1f} ms."
     )
+    if count < fastest:
+        reporter.note(
+            f"{fastest} would take steps faster, but would need more of them to learn as much. "
+            "To use that many, raise buffer_size or lower time_horizon."
+        )
     return count
 
 

@@ -17,6 +17,10 @@ _PLAIN_EVENTS = {
     "was killed, so a file that it was writing may be cut short. --quit-timeout sets the wait.",
     "pictures_without_graphics": "The agents send pictures, but the Unity players have no "
     "graphics. If those come from cameras, they are blank: train with --graphics xvfb.",
+    "speedup_dropped": "A speed-up, the {lever}, is dropped: {text}. Training goes on, slower.",
+    "experience_waits": "{behavior} may need more steps to learn: its {agents:,} agents each hold "
+    "back up to {horizon:,} steps (time_horizon), far more in all than its buffer_size of "
+    "{buffer:,}. Raise buffer_size, lower time_horizon, or use fewer environments.",
     "notice_failed": "The webhook was not told: {text}.",
     "player_lost": "The Unity player of environment {env} {text}. "
     "Its logs: fleet/envs/{env}/{attempt}.",

@@ -1,13 +1,9 @@
 """From the measured costs of a step: what limits a run, and how many environments suit it."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
-# In milliseconds for one step of one player, as fleet/agent/trainer/pace.py gives them.
-Pace = Mapping[str, float]
+from fleet.agent.limits import MOST_BUFFERS_WAITING, Pace, verdict
 
-_LEAST_SECONDS = 3
-_BUSY = 0.75
 # Stop adding environments at this share of the best speed: more would only cost memory.
 _GOOD_ENOUGH = 0.97
 # How sharply the speed levels off at its limit. Steps vary, so they queue a little before it.
@@ -22,33 +18,34 @@ class Limit:
     fix: str
 
 
-def limit_of(pace: Pace | None, local_cpus: int | None) -> Limit | None:
-    """`local_cpus` is given where the players share the trainer's host."""
-    if not pace or pace["seconds"] < _LEAST_SECONDS:
+def limit_of(pace: Pace | None, local_cpus: int | None, known: str | None = None) -> Limit | None:
+    """`known` is the supervisor's steady verdict, which runs of earlier versions lack."""
+    found = known or verdict(pace, local_cpus)
+    if not (pace and found):
         return None
     working = pace["trainer_ms"] + pace["update_ms"]
-    step = working + pace["waiting_ms"]
-    share = f"{working / step:.0%} of the time"
-    cpu = pace["trainer_cpu_ms"] + pace["worker_ms"] + pace["player_cpu_ms"]
-    # Players run only between updates.
-    is_crowded = local_cpus and cpu - pace["update_ms"] > _BUSY * local_cpus * (
-        step - pace["update_ms"]
-    )
-    if is_crowded and pace["player_cpu_ms"] > pace["trainer_ms"]:
+    share = f"{working / (working + pace['waiting_ms']):.0%} of the time"
+    if found == "cpus":
         cause = f"they fill the {local_cpus} CPUs, with {pace['player_cpu_ms']:.1f} ms a step each"
         return Limit("players", cause, "Add a host or make the scene cheaper, not --num-envs.")
-    if pace["trainer_ms"] > _BUSY * (step - pace["update_ms"]) or pace["update_ms"] > _BUSY * step:
+    if found in ("stepping", "updating"):
         fix = "A smaller network, fewer epochs or a GPU would help"
-        if pace["trainer_ms"] > pace["update_ms"]:
+        if found == "stepping":
             fix = "More agents in each scene, or a faster CPU, would help"
         return Limit("trainer", f"it works {share}", f"{fix}; more environments would not.")
-    if pace["link_ms"] > pace["player_ms"] + pace["worker_ms"]:
+    if found == "link":
         cause = f"a step spends {pace['link_ms']:.1f} ms there, {pace['player_ms']:.1f} in a player"
         return Limit(
             "link", cause, "Raise --num-envs, send smaller observations, or use nearer hosts."
         )
     cause = f"each takes {pace['player_ms']:.1f} ms a step, and the trainer works only {share}"
     return Limit("players", cause, "Raise --num-envs, or give --num-envs auto.")
+
+
+def most_for_the_buffer(pace: Pace) -> int | None:
+    """More environments than this would cost samples. None if no number would."""
+    each = pace.get("buffers_per_env")
+    return max(1, int(MOST_BUFFERS_WAITING / each)) if each else None
 
 
 def best_num_envs(pace: Pace, cpus: float, most: int) -> int:

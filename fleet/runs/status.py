@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fleet.agent.job import ACTIVE_STATES, EXIT_CODES
+from fleet.agent.limits import local_cpus
 from fleet.agent.run_folder import FORMAT, INFERENCE
 from fleet.common.errors import InputError
 from fleet.runs.copy_mark import INCOMPLETE, overview_of
@@ -118,9 +119,8 @@ class Status:
 
     @property
     def limit(self) -> Limit | None:
-        is_spread = len(self.record.get("plan", {}).get("settings", {}).get("hosts", [])) > 1
-        cpus = None if is_spread else self.record.get("host", {}).get("cpus")
-        return limit_of(self.progress.get("pace"), cpus)
+        known = self.progress.get("limited_by")
+        return limit_of(self.progress.get("pace"), local_cpus(self.record), known)
 
     def as_json(self) -> dict[str, Any]:
         plan = self.record.get("plan", {})

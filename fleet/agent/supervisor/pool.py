@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from fleet.agent import wire
+from fleet.agent.limits import SteadyVerdict, local_cpus
 from fleet.agent.supervisor.attempt import Shared
 from fleet.agent.supervisor.claims import Claims
 from fleet.agent.supervisor.journal import Failure
@@ -27,6 +28,7 @@ class Pool:
         self._wardens = [Warden(number) for number in range(run.job.num_envs + run.job.spares)]
         self.slots = [Slot(env, self._wardens[env], run) for env in range(run.job.num_envs)]
         self.training: dict[str, Any] = run.journal.training_so_far()
+        self._verdict = SteadyVerdict(local_cpus(run.job.about))
         self._claims = Claims(run, self.slots, self.training.get("behaviors", []))
         # When a container of the run was last told by its engine to stop.
         self.signalled_at = float("-inf")
@@ -128,7 +130,8 @@ class Pool:
 
     def _handle_trainer_message(self, message: wire.Message, peer: asyncio.StreamWriter) -> None:
         if message["kind"] == "progress":
-            self.training = message["training"]
+            limited_by = self._verdict.after(message["training"].get("pace"))
+            self.training = {**message["training"], "limited_by": limited_by}
         elif message["kind"] == "failure":
             cause, fix, state = (message[key] for key in ("cause", "fix", "state"))
             self._run.failure = self._run.failure or Failure(cause, fix, state=state)
