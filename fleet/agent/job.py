@@ -90,6 +90,8 @@ class Job:
     # How long the trainer may make no progress. None means no limit.
     trainer_timeout: float | None = None
     quit_timeout: float = QUIT_SECONDS
+    # Why the trainer is to run without speed-ups, if it is.
+    speedups_off: str | None = None
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=2) + "\n"

@@ -15,6 +15,7 @@ from fleet.releases.gpus import Card
 from fleet.releases.locks import Lock, find_lock
 from fleet.request.request import Request
 from fleet.settings.table import Settings, flag
+from fleet.software.read_overrides import ML_AGENTS, wheel_versions
 
 START_TIMEOUT = 120.0
 HANG_TIMEOUT = 60.0
@@ -165,8 +166,15 @@ class Plan:
             trainer_timeout=settings.trainer_timeout
             or (None if request.command else TRAINER_TIMEOUT),
             quit_timeout=self.quit_timeout,
+            speedups_off=self._speedups_off(),
             about={"plan": self._summary(), "images": images, "host": self.host.for_record()},
         )
+
+    def _speedups_off(self) -> str | None:
+        if not self.settings.speedups:
+            return "--no-speedups was given"
+        is_from_source = wheel_versions(self.request.overrides.wheels).keys() & ML_AGENTS
+        return "ML-Agents is built from source" if is_from_source else None
 
     def _summary(self) -> dict[str, Any]:
         request = self.request

@@ -143,6 +143,16 @@ class Story:
                 versions |= {"The player's package": found[1], "The player's API": found[2]}
         return versions
 
+    def speedups(self) -> tuple[list[str], dict[str, str]] | None:
+        """The levers that ran, and why each other one did not. None if the trainer never said."""
+        chosen = self.of_kind("speedups")
+        if not chosen:
+            return None
+        dropped = {it["lever"]: it["text"] for it in self.of_kind("speedup_dropped")}
+        return [it for it in chosen[-1]["used"] if it not in dropped], chosen[-1][
+            "unused"
+        ] | dropped
+
     def _lines(self, path: Path, offsets: dict[str, int]) -> Iterator[Line]:
         with suppress(FileNotFoundError), path.open("rb") as file:
             file.seek(offsets.get(path.name, 0))

@@ -36,6 +36,7 @@ class RunSpec:
     code: PathName | None = None
     requirements: PathName | None = None
     cpu_guard: str | None = None
+    speedups: bool | None = None
     start_timeout: float | str | None = None
     hang_timeout: float | str | None = None
     quit_timeout: float | str | None = None

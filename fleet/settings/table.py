@@ -122,6 +122,9 @@ class Settings:
         "auto",
         "protect the player's gRPC from high CPU numbers: on, off, or auto: where there are any",
     )
+    speedups: bool = _setting(
+        True, read.switch, "true", "train faster, with the same result; off: ML-Agents' own code"
+    )
     start_timeout: float | None = _setting(
         None, read.seconds, "120", "seconds that a player may take to start (120)"
     )

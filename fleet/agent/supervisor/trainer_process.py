@@ -22,8 +22,13 @@ from fleet.agent.run_folder import RunFolder
 LARGEST_LOG = 256 << 20
 _LAST_LINES = 200
 _LONGEST_LINE = 1 << 16
-# With the second, Python prints every thread's stack when it gets SIGABRT.
-_PYTHON_SETTINGS = {"PYTHONUTF8": "1", "PYTHONFAULTHANDLER": "1"}
+_PYTHON_SETTINGS = {
+    "PYTHONUTF8": "1",
+    # Python then prints every thread's stack when it gets SIGABRT.
+    "PYTHONFAULTHANDLER": "1",
+    # ML-Agents sets up behaviours and teams in a set's order, so --seed alone would not repeat.
+    "PYTHONHASHSEED": "0",
+}
 _STACK_SECONDS = 2
 _INTERRUPTION = re.compile(r"KeyboardInterrupt|\S*UnityCommunicatorStoppedException")
 

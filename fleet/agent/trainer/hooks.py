@@ -19,12 +19,13 @@ from mlagents_envs.exception import (
 from fleet.agent import cgroups
 from fleet.agent.heartbeats import Heartbeats
 from fleet.agent.job import Job, TrainerStart
-from fleet.agent.trainer import heartbeat_hooks, resume_hooks, save_hooks, speed_hooks, worker_hooks
+from fleet.agent.trainer import heartbeat_hooks, pace_hooks, resume_hooks, save_hooks, worker_hooks
 from fleet.agent.trainer.checkpoints import Checkpoints
 from fleet.agent.trainer.environment import LinkedEnvironment
 from fleet.agent.trainer.originals import with_originals
 from fleet.agent.trainer.pace import Pace
 from fleet.agent.trainer.progress import Progress
+from fleet.agent.trainer.speedups import hooks as speedups
 
 _PACKAGES = (
     "mlagents.trainers",
@@ -56,7 +57,8 @@ def install(job: Job, start: TrainerStart, interrupted: threading.Event) -> Stop
     checkpoints = Checkpoints(job, start, progress)
     LinkedEnvironment.connect_through(job, start, pace, heartbeats)
     learn.UnityEnvironment = LinkedEnvironment
-    _watch_training(progress, stop, checkpoints)
+    _watch_training(progress, stop, checkpoints, pace_hooks.Backlog(job.num_envs, pace, progress))
+    pace_hooks.time_updates(pace)
 
     def while_waiting() -> None:
         heartbeats.beat()
@@ -66,23 +68,26 @@ def install(job: Job, start: TrainerStart, interrupted: threading.Event) -> Stop
     heartbeat_hooks.install(heartbeats)
     resume_hooks.install(job, checkpoints)
     save_hooks.install(checkpoints)
-    speed_hooks.install()
+    speedups.install(job, progress.event, heartbeats.beat)
     _fit_torch_threads()
     _record_original_settings(job)
     progress.event("trainer_started", versions=_versions())
     return stop
 
 
-def _watch_training(progress: Progress, stop: Stop, checkpoints: Checkpoints) -> None:
+def _watch_training(
+    progress: Progress, stop: Stop, checkpoints: Checkpoints, backlog: pace_hooks.Backlog
+) -> None:
     advance = TrainerController.advance
     start_learning = TrainerController.start_learning
     add_stat = StatsReporter.add_stat
 
-    def watched_advance(controller: Any, *arguments: Any) -> Any:
+    def watched_advance(controller: Any, manager: Any) -> Any:
+        backlog.look(controller.trainers, manager.agent_managers)
         progress.report(controller.trainers)
         stop.check()
         checkpoints.save_if_due(controller)
-        return advance(controller, *arguments)
+        return advance(controller, manager)
 
     def watched_learning(controller: Any, *arguments: Any) -> None:
         checkpoints.restore_lessons(controller)
