@@ -8,10 +8,13 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import goodput
+import learning
 import many_wardens
 import reading
 import rebuild
@@ -19,13 +22,16 @@ import recovery
 import starting
 import sweep
 import throughput
-from results import record
+import trainer_cpu
+from results import Figure, record
 from trainings import SSH_CONFIG
 
 from fleet.common.locations import PACKAGE
 
 LAB = str(Path(__file__).resolve().parent.parent / "scripts/lab")
-BENCHMARKS = {
+BENCHMARKS: dict[str, Callable[[Path], Iterator[Figure]]] = {
+    **{f"trainer_cpu_{it}": partial(trainer_cpu.trainer_cpu, it) for it in trainer_cpu.WORKS},
+    "time_to_reward": learning.time_to_reward,
     "steps_cheap": throughput.cheap,
     "steps_heavy": throughput.heavy,
     "steps_camera": throughput.camera,

@@ -37,7 +37,7 @@ def warm_start(scratch: Path) -> Iterator[Figure]:
             "stock": lambda: to_first_step(job.stock(*words)),
         }
     )
-    yield Figure("warm_start", ratios(found["fleet"], found["stock"]), at_most=2, beside=found)
+    yield Figure("warm_start", ratios(found["fleet"], found["stock"]), at_most=1.5, beside=found)
 
 
 def many(scratch: Path) -> Iterator[Figure]:

@@ -45,7 +45,7 @@ def against_stock(
 
 def cheap(scratch: Path) -> Iterator[Figure]:
     job = Job(scratch, CYCLE // 4)
-    yield against_stock("steps_cheap", 0.97, job, 8 * CYCLE, "--num-envs=4", "--no-graphics")
+    yield against_stock("steps_cheap", 2.5, job, 8 * CYCLE, "--num-envs=4", "--no-graphics")
 
 
 def heavy(scratch: Path) -> Iterator[Figure]:
@@ -85,7 +85,7 @@ def camera(scratch: Path) -> Iterator[Figure]:
     try:
         yield against_stock(
             "steps_camera",
-            0.97,
+            1.3,
             job,
             3 * CYCLE // 4,
             "--num-envs=2",

@@ -1,5 +1,6 @@
 """Starts Fleet or stock mlagents-learn on the sample, and reads both the same way."""
 
+import math
 import os
 import re
 import secrets
@@ -12,17 +13,19 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import psutil
 import yaml
 from docker.models.containers import Container
+from results import RESULTS
 
 from fleet.cli.output import Output
 from fleet.releases.catalogue import find_release
 from fleet.releases.locks import Lock
-from fleet.runtimes.cache import Cache, isolated_variables
+from fleet.runtimes.cache import Cache
 from fleet.runtimes.docker_runtime import RUN_LABEL
 from fleet.runtimes.engine import connect
 from fleet.sample.build import CONFIG, write_sample
@@ -30,7 +33,8 @@ from fleet.sample.build import CONFIG, write_sample
 RELEASE = "1.1.0"
 SSH_CONFIG = Path(__file__).resolve().parent.parent / ".lab/ssh_config"
 FLEET = [sys.executable, "-m", "fleet"]
-_SUMMARY = re.compile(r"Step: (\d+)\. Time Elapsed: ([\d.]+) s")
+_PATIENT = str(Path(__file__).resolve().with_name("patient_learn.py"))
+_SUMMARY = re.compile(r"Step: (\d+)\. Time Elapsed: ([\d.]+) s(?:\. Mean Reward: (-?\d+\.\d+))?")
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,9 @@ class Summary:
     # By the trainer's own clock, and by this one.
     elapsed: float
     seen: float
+    reward: float | None
+    # The trainer's process so far, without its workers.
+    cpu_seconds: float
 
 
 def wait_until(condition: Callable[[], object], seconds: float = 1800) -> None:
@@ -54,6 +61,7 @@ class Training:
         self.run_id, self.began = run_id, time.monotonic()
         self.summaries: list[Summary] = []
         self.printed: list[str] = []
+        self.counts_cpu = False
         self.process = subprocess.Popen(
             command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
         )
@@ -64,11 +72,31 @@ class Training:
         for line in self.process.stdout or ():
             self.printed.append(line)
             if found := _SUMMARY.search(line):
-                self.summaries.append(Summary(int(found[1]), float(found[2]), time.monotonic()))
+                step, elapsed, seen = int(found[1]), float(found[2]), time.monotonic()
+                reward = float(found[3]) if found[3] else None
+                self.summaries.append(Summary(step, elapsed, seen, reward, self._cpu_seconds()))
+
+    @cached_property
+    def _trainer(self) -> psutil.Process:
+        """Fleet's is the oldest of that name in its container, since the workers are its forks."""
+        tops = [it.attrs["State"]["Pid"] for it in self.containers() if "trainer" in str(it.name)]
+        inside = [it for top in tops for it in psutil.Process(top).children(recursive=True)]
+        named = [it for it in inside if "fleet.agent.trainer" in it.cmdline()]
+        return min(named, key=psutil.Process.create_time, default=psutil.Process(self.process.pid))
+
+    def _cpu_seconds(self) -> float:
+        if not self.counts_cpu:
+            return 0
+        with suppress(psutil.Error):
+            return sum(self._trainer.cpu_times()[:2])
+        return math.nan
 
     def reach(self, step: int) -> Summary:
+        return self.first(lambda summary: summary.step >= step)
+
+    def first(self, holds: Callable[[Summary], bool]) -> Summary:
         def reached() -> Summary | None:
-            return next((it for it in self.summaries if it.step >= step), None)
+            return next(filter(holds, self.summaries), None)
 
         wait_until(lambda: reached() or not self._reader.is_alive())
         return reached() or sys.exit("".join(self.printed[-40:]))
@@ -102,14 +130,28 @@ class Job:
 
     @contextmanager
     def stock(
-        self, *words: str, player: str = "", more: Mapping[str, str] | None = None
+        self,
+        *words: str,
+        player: str = "",
+        more: Mapping[str, str] | None = None,
+        spins: bool = True,
     ) -> Iterator[Training]:
-        """From the same lock, with no containers."""
+        """From the same lock, with no containers, and with no more variables than one has."""
         prefix = Cache(Output()).python(Lock(RELEASE, "cpu"))[-1]
-        variables = {**isolated_variables(prefix), **(more or {}), "PYTHONUNBUFFERED": "1"}
+        variables = {
+            "PATH": f"{prefix}/bin:{os.defpath}",
+            "HOME": str(self.folder),
+            "LANG": "C.UTF-8",
+            "PYTHONUNBUFFERED": "1",
+            **(more or {}),
+        }
         # Its players write into the build, and Fleet would take that for a rebuild.
         shutil.copytree(self.build, self.folder / "copy", dirs_exist_ok=True)
-        program = [f"{prefix}/bin/mlagents-learn", "--env=copy/BallBalance"]
+        # The stand-in imports from its data folder first.
+        with suppress(FileExistsError):
+            (self.folder / "copy/BallBalance_Data/grpc").symlink_to(_players_grpc(prefix))
+        learn = [f"{prefix}/bin/mlagents-learn"] if spins else [f"{prefix}/bin/python", _PATIENT]
+        program = [*learn, "--env=copy/BallBalance"]
         with self._running(program, words, player, variables) as it:
             yield it
 
@@ -126,6 +168,16 @@ class Job:
             yield training
         finally:
             end(training)
+
+
+def _players_grpc(prefix: Path) -> Path:
+    """That of the players' image, which is less busy than the trainer's."""
+    version = Lock(RELEASE, "cpu").parts("player").versions["grpcio"]
+    folder = RESULTS.parent / f"grpcio-{version}"
+    if not folder.exists():
+        install = ["-m", "pip", "install", "--quiet", "--no-deps", f"--target={folder}"]
+        subprocess.run([f"{prefix}/bin/python", *install, f"grpcio=={version}"], check=True)
+    return folder / "grpc"
 
 
 def end(training: Training) -> None:
