@@ -50,6 +50,7 @@ def test_plugin_and_ml_agents_from_git_train(project):
 
     run = project.run("own")
     assert "From the checkout" in run.log and "The plugin updates, at 1,000" in run.log
+    assert "Not used, since ML-Agents is built from source" in run.log
     assert installed(run)["mlagents"] == "1.2.0.dev0"
     assert installed(run)["grpcio"] == Lock("1.1.0", "cpu").parts("trainer").versions["grpcio"]
     refused = project.train("no", "--pip", "numpy==1.0.99", expect=2).stderr
