@@ -24,6 +24,8 @@ class ConfigFile:
     path: Path = Path()
     values: dict[Any, Any] = field(default_factory=dict)
     tree: yaml.Node | None = None
+    # The values that `--set` has changed, each with its key as it was typed.
+    changed: dict[Keys, str] = field(default_factory=dict)
 
     @classmethod
     def read(cls, path: Path) -> "ConfigFile":
@@ -42,6 +44,9 @@ class ConfigFile:
 
     def where(self, keys: Keys) -> str:
         """The line of the deepest of the keys that is in the file."""
+        for place, typed in self.changed.items():
+            if keys[: len(place)] == place or (place[: len(keys)] == keys and not self._has(keys)):
+                return f"--set {typed}"
         node, line = self.tree, 1
         for key in keys:
             if isinstance(node, yaml.SequenceNode):
@@ -52,6 +57,14 @@ class ConfigFile:
                     break
                 line, node = pair[0].start_mark.line + 1, pair[1]
         return f"{self.path}, line {line}"
+
+    def _has(self, keys: Keys) -> bool:
+        """Whether the file itself has this section."""
+        node = self.tree
+        for key in map(str, keys):
+            pair = self._pairs_of(node).get(key) if isinstance(node, yaml.MappingNode) else None
+            node = pair[1] if pair else None
+        return node is not None
 
     def _pairs_of(self, node: yaml.MappingNode) -> _Pairs:
         """Indexed once, since a section may have thousands of keys, each with a finding."""

@@ -39,6 +39,13 @@ def parse_training(parser: Parser, words: list[str], output: Output) -> Parsed:
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--host", action="append", default=[], help="may be given several times")
     where.add_argument("--local", action="store_true", help="ignore the hosts in fleet.yaml")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="change the trainer config, as with learning_rate=3e-4 or Walker.max_steps=5e6",
+    )
     add_settings(parser, ABOUT)
     before, env_args = split_env_args(words)
     own, for_trainer = parser.parse_known_args(before)

@@ -26,6 +26,16 @@ def values_of(node: yaml.MappingNode | None, path: Path) -> dict[Any, Any]:
         raise _malformed(path, error) from None
 
 
+def read_value(text: str, where: str) -> Any:
+    """YAML that comes from elsewhere than a file. `where` names it in an error."""
+    try:
+        _check_size(text, Path(where))
+        return yaml.safe_load(text)
+    except (yaml.YAMLError, ValueError, TypeError, LookupError, AttributeError):
+        fix = "Close each bracket and quote, and put quotes around text that starts with a symbol."
+        raise InputError(f"{where} is not valid YAML.", fix) from None
+
+
 def read_nodes(path: Path, what: str) -> yaml.MappingNode | None:
     """The file's tree, with values as text and line numbers. None if it is empty."""
     text = read_text(path, what, MOST_BYTES)

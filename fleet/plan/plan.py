@@ -197,6 +197,7 @@ class Plan:
             "build_facts": asdict(request.facts),
             "num_envs": request.choices.num_envs,
             "arguments": request.arguments,
+            "config": request.config,
             "settings": asdict(self.settings) | {"notify": self.settings.notify is not None},
         }
 

@@ -1,12 +1,13 @@
 """A spec, merged with fleet.yaml. It gives the request of each run that the spec asks for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from fleet.common.errors import InputError
 from fleet.common.findings import refuse_errors
 from fleet.common.progress import Reporter
-from fleet.request.read import read_request
+from fleet.request.assignments import read_assignments
+from fleet.request.read import ReadOnce, read_request
 from fleet.request.request import Request
 from fleet.request.spec import RunSpec
 from fleet.settings import values
@@ -21,6 +22,9 @@ class Arguments:
     env_args: list[str] | None
     command: list[str]
     seeds: list[int]
+    # What `--set` gives.
+    changes: dict[str, str]
+    read_once: ReadOnce = field(default_factory=ReadOnce, compare=False)
 
     @classmethod
     def of(cls, spec: RunSpec) -> "Arguments":
@@ -38,6 +42,7 @@ class Arguments:
             None if spec.env_args is None else list(map(str, spec.env_args)),
             list(map(str, spec.command)),
             converted(values.seeds, seeds, flag("seeds")) if seeds else [],
+            read_assignments(spec.set),
         )
 
     def request(
@@ -57,6 +62,8 @@ class Arguments:
             to_run=to_run,
             afresh=afresh,
             command=command,
+            changes=self.changes,
+            read_once=self.read_once,
         )
 
     def sound_request(self, reporter: Reporter, *, to_run: bool) -> Request:

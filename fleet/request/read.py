@@ -1,9 +1,11 @@
 """Reads and checks everything that the user gave, before anything is built."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+import yaml
 
 from fleet.builds.contents import BuildContents
 from fleet.builds.facts import BuildFacts
@@ -24,6 +26,7 @@ from fleet.common.urls import without_secrets
 from fleet.common.yaml_files import read_mapping
 from fleet.releases import options
 from fleet.releases.catalogue import Release, find_release
+from fleet.request.config_changes import refuse_beaten, with_changes
 from fleet.request.inputs import Inputs, has_init_path, without_init_paths
 from fleet.request.own_trainer import code_files, code_folder, player_options, with_requirements
 from fleet.request.request import Request
@@ -35,9 +38,17 @@ from fleet.software.overrides import Overrides
 
 # Arguments of 0.16 that name more YAML files.
 _MORE_CONFIGS = {"curriculum_config_path": "curriculum", "sampler_file_path": "sampler"}
-_FLEET_FLAGS = [*map(flag, ABOUT), "--detach", "--json", "--host", "--seeds", "--from"]
+_FLEET_FLAGS = [*map(flag, ABOUT), "--detach", "--json", "--host", "--seeds", "--from", "--set"]
 _NOT_AFRESH = ("resume", "load_model", "initialize_from")
 _SCENE_SECONDS = 0.7
+
+
+@dataclass
+class ReadOnce:
+    """What is slow to read, and the same for each run of a group."""
+
+    build: Inspection | None = None
+    overrides: Overrides | None = None
 
 
 def read_request(
@@ -49,6 +60,8 @@ def read_request(
     to_run: bool = True,
     afresh: bool = False,
     command: Sequence[str] = (),
+    changes: Mapping[str, str] | None = None,
+    read_once: ReadOnce | None = None,
 ) -> Request:
     """`words` are the arguments for mlagents-learn, up to `--env-args`.
 
@@ -57,7 +70,10 @@ def read_request(
     The request carries all findings, errors too. They are raised only if no request can be made.
     """
     findings: list[Finding] = []
+    changes, read_once = changes or {}, read_once or ReadOnce()
     with noting_errors(findings):
+        if command and changes:
+            raise InputError("--set is for mlagents-learn's config.", "Change your own code.")
         if command:
             settings = with_requirements(settings)
             player_options(options.glance(words))
@@ -69,14 +85,21 @@ def read_request(
         known = from_config(config.values) | glanced
         with noting_errors(findings):
             if known.get("env_path") or (to_run and not findings):
-                build = _read_build(settings, known, reporter, findings)
+                build = read_once.build = read_once.build or _read_build(settings, known, reporter)
+                findings += _check_build(settings, build)
         is_blind = options.CONFIG in glanced and not config.values
-        overrides = _overrides(settings, reporter)
+        overrides = read_once.overrides = read_once.overrides or _overrides(settings, reporter)
         _check_for_ray(settings, overrides, config, command, findings)
         release = _release(settings, overrides, build, config, findings)
+        facts = build.facts if build else BuildFacts()
+        if release and not is_blind:
+            names = [behavior.name for behavior in facts.behaviors]
+            config = with_changes(config, changes, release.trainer, names)
+            findings += _check_config(config, release, overrides, facts)
         if release and not is_blind and (build or not known.get("env_path")):
             given = _as_arguments(settings) | options.parse(words, release.trainer, _FLEET_FLAGS)
             given |= {} if env_args is None else {"env_args": env_args}
+            refuse_beaten(config, given)
             if command:
                 request = _request(settings, given, config, release, overrides, build, findings)
                 return _with_command(request, given, command)
@@ -137,9 +160,7 @@ def _as_arguments(settings: Settings) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _read_build(
-    settings: Settings, known: dict[str, Any], reporter: Reporter, findings: list[Finding]
-) -> Inspection:
+def _read_build(settings: Settings, known: dict[str, Any], reporter: Reporter) -> Inspection:
     if not known.get("env_path"):
         raise InputError(
             "No build was given.",
@@ -147,10 +168,13 @@ def _read_build(
         )
     player = fetch_player(str(known["env_path"]), settings.player, reporter)
     ours = [results_folder(known.get("results_dir")), cache_dir(), state_dir()]
-    build, allowed = inspect_build(player, _SCENE_SECONDS, ours), settings.allow_mismatch
-    findings += check_build(build, release_given=bool(settings.release), allow_mismatch=allowed)
-    findings += check_api(build.facts, allowed=allowed)
-    return build
+    return inspect_build(player, _SCENE_SECONDS, ours)
+
+
+def _check_build(settings: Settings, build: Inspection) -> list[Finding]:
+    allowed = settings.allow_mismatch
+    found = check_build(build, release_given=bool(settings.release), allow_mismatch=allowed)
+    return [*found, *check_api(build.facts, allowed=allowed)]
 
 
 def _overrides(settings: Settings, reporter: Reporter) -> Overrides:
@@ -187,11 +211,17 @@ def _release(
         )
         findings += why
     findings += check_pairing(facts, release.trainer, allowed=settings.allow_mismatch)
+    return release
+
+
+def _check_config(
+    config: ConfigFile, release: Release, overrides: Overrides, facts: BuildFacts
+) -> list[Finding]:
+    findings = []
     for it in check_config(config, release.trainer):
         is_unsure = overrides.may_change_settings and it.id == "config-invalid-option"
         findings.append(replace(it, severity="warning") if is_unsure else it)
-    findings += check_behavior_names(config, facts)
-    return release
+    return [*findings, *check_behavior_names(config, facts)]
 
 
 def _request(
@@ -238,6 +268,7 @@ def _request(
         inputs=inputs,
         threaded_at=threaded_at,
         findings=findings,
+        config=yaml.safe_dump(config.values, sort_keys=False, allow_unicode=True),
     )
 
 
@@ -273,7 +304,7 @@ def _staged_arguments(
     if choices.initialize_from:
         written = choices.initialize_from
         staged["initialize_from"] = inputs.add_initial_run(written, results, layout, config)
-    if options.CONFIG in given:
+    if options.CONFIG in given or config:
         config = inputs.with_files_added(config, names_are_local=not choices.initialize_from)
         staged[options.CONFIG] = inputs.add_yaml("trainer.yaml", config)
     for name, what in _MORE_CONFIGS.items():

@@ -36,3 +36,5 @@ class Request:
     # The user's own trainer, in place of mlagents-learn, and the arguments that are for players.
     command: list[str] = field(default_factory=list)
     player_options: dict[str, Any] = field(default_factory=dict)
+    # The trainer config after `--set`, with the user's own paths, as YAML.
+    config: str = ""

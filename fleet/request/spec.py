@@ -4,11 +4,12 @@ import os
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 
+from fleet.request.assignments import Assignments
 from fleet.settings.merging import SettingsFile
 from fleet.settings.table import ABOUT, flag
 
 PathName = str | os.PathLike[str]
-_OF_THE_SPEC = ("host", "local", "settings", "seeds", "command", "arguments", "env_args")
+_OF_THE_SPEC = ("host", "local", "settings", "set", "seeds", "command", "arguments", "env_args")
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,8 @@ class RunSpec:
     host: str | Sequence[str] = ()
     local: bool = False
     settings: SettingsFile = None
+    # Changes to the trainer config, such as {"learning_rate": 3e-4}.
+    set: Assignments = ()
     # One run for each, as RUN/seed-N.
     seeds: Sequence[int] = ()
     # Your own trainer, in place of mlagents-learn.
