@@ -92,6 +92,9 @@ class Job:
     quit_timeout: float = QUIT_SECONDS
     # Why the trainer is to run without speed-ups, if it is.
     speedups_off: str | None = None
+    # For `fleet eval`: its `episodes` and `lesson`; and the width and height of a video.
+    evaluation: dict[str, Any] | None = None
+    video: list[int] | None = None
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=2) + "\n"

@@ -6,13 +6,14 @@ import shutil
 from pathlib import Path
 
 from fleet.agent.job import WORK_FOLDER
-from fleet.agent.run_folder import RunFolder
+from fleet.agent.run_folder import BEST, KEPT_MODELS, LATEST, RunFolder
 from fleet.agent.scratch import remove_tree
 
 _MODELS = ("*.onnx", "*.nn", "*/*.pt", "*/*.ckpt*", "models/**/*.ckpt*", f"{WORK_FOLDER}/*")
+_KEPT = (BEST, LATEST, KEPT_MODELS)
 _BESIDE_MODELS = (
     *("*/events.out.tfevents*", "summaries", "configuration.yaml"),
-    *("run_logs/training_status.json", "fleet/resume"),
+    *("run_logs/training_status.json", "fleet/resume", *_KEPT),
 )
 
 
@@ -24,6 +25,10 @@ def set_aside(folder: RunFolder) -> bool:
     """Moves them away, for a run that starts over. Returns whether there were any."""
     finish_setting_aside(folder)
     if not has_models(folder):
+        # A run that never reached a checkpoint must not displace the generation before it.
+        for name in _entries(folder, _KEPT):
+            path = folder.path / name
+            remove_tree(path) if path.is_dir() else path.unlink()
         return False
     _moving(folder).mkdir()
     finish_setting_aside(folder)

@@ -23,10 +23,20 @@ RECORD_NAME = "fleet/run.json"
 PREVIOUS = "fleet/previous"
 # A run folder of its own, for --inference on a run that exists.
 INFERENCE = "fleet/inference"
+# Each behaviour's best model with its checkpoint, laid out as a run folder is.
+BEST = "fleet/best"
+# Each behaviour's model for Unity at its last checkpoint.
+LATEST = "fleet/latest"
+# Says what is in those two.
+KEPT_MODELS = "fleet/models.json"
+# While it exists, the trainer is asked for a checkpoint.
+SAVE_REQUEST = "fleet/.save-now"
+PICTURES = "fleet/pictures"
 FORMAT = 1
 LOGS = ("Player.log", "output.log")
 CORE = "core.zst"
 BACKTRACE = "backtrace.txt"
+VIDEO = "video.mp4"
 # What a warden reports of an attempt, for exit.json.
 REPORTED: dict[str, type] = {
     "reason": str,

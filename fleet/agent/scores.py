@@ -8,7 +8,7 @@ from collections import defaultdict, deque
 from collections.abc import Collection
 from typing import Any
 
-_EPISODES = 50
+EPISODES = 50
 # Long enough to span a policy update, during which no step is counted.
 _REPORTS_IN_RATE = 60
 # A behaviour whose last step is older than this has no speed and no ETA.
@@ -18,14 +18,14 @@ RECENT_SECONDS = 10
 class Scores:
     def __init__(self) -> None:
         self._first_rewards: dict[str, list[float]] = defaultdict(list)
-        self._rewards: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=_EPISODES))
+        self._rewards: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=EPISODES))
         self._marks: dict[str, deque[tuple[float, int]]] = defaultdict(
             lambda: deque(maxlen=_REPORTS_IN_RATE)
         )
 
     def note_reward(self, category: str, reward: float) -> None:
         self._rewards[category].append(float(reward))
-        if len(self._first_rewards[category]) < _EPISODES:
+        if len(self._first_rewards[category]) < EPISODES:
             self._first_rewards[category].append(float(reward))
 
     def describe(
@@ -42,6 +42,7 @@ class Scores:
             "steps_per_second": rate and round(rate, 1),
             "eta_seconds": None if goal is None else rate and round(max(0, goal - step) / rate),
             "reward": _mean(self._rewards[category]),
+            "episodes": len(self._rewards[category]),
             "first_reward": _mean(self._first_rewards[category]),
             "elo": _mean([] if elo is None else [elo]),
         }

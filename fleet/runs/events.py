@@ -17,6 +17,10 @@ _PLAIN_EVENTS = {
     "was killed, so a file that it was writing may be cut short. --quit-timeout sets the wait.",
     "pictures_without_graphics": "The agents send pictures, but the Unity players have no "
     "graphics. If those come from cameras, they are blank: train with --graphics xvfb.",
+    "pictures_blank": "Every picture from sensor {sensor} of {behavior} has been one plain colour, "
+    "so its agents see nothing. Check that the camera is set and enabled, and that the build is "
+    "not a server build, and train with --graphics xvfb.",
+    "best_failed": "The best model will not be kept, since it could not be exported ({text}).",
     "speedup_dropped": "A speed-up, the {lever}, is dropped: {text}. Training goes on, slower.",
     "experience_waits": "{behavior} may need more steps to learn: its {agents:,} agents each hold "
     "back up to {horizon:,} steps (time_horizon), far more in all than its buffer_size of "

@@ -33,8 +33,9 @@ def test_container_code_is_python_3_7_and_imports_nothing_of_the_laptops(folder)
         ]
         modules += [name.name for it in nodes if isinstance(it, ast.Import) for name in it.names]
         outside = {it.split(".")[0] for it in modules if not it.startswith(own)}
-        # A lever is imported only where torch is.
-        assert outside <= allowed | ({"torch"} if "speedups" in path.parts else set()), path
+        # A lever is imported only where torch is, and Pillow comes with ML-Agents.
+        extra = {"speedups": {"torch"}, "trainer": {"PIL"}}.get(path.parent.name, set())
+        assert outside <= allowed | extra, path
 
 
 def test_verbs_load_none_of_the_linux_only_agent():

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import sys
 import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Callable
 
 from fleet.agent.job import DISK_FULL, FREE_DISK, RESUME, Job, TrainerStart
 from fleet.agent.publishing import publishing
-from fleet.agent.run_folder import RunFolder, is_disk_full, read_json, write_json
+from fleet.agent.run_folder import SAVE_REQUEST, RunFolder, is_disk_full, read_json, write_json
 from fleet.agent.trainer import self_play
 from fleet.agent.trainer.fit import Fit
+from fleet.agent.trainer.kept_models import KeptModels
+from fleet.agent.trainer.lessons import old_curricula
 from fleet.agent.trainer.loading import check_when_loaded
 from fleet.agent.trainer.mismatches import Mismatches
 from fleet.agent.trainer.models import TensorFlowModel, TorchModel, model_of
@@ -43,6 +46,13 @@ class Checkpoints:
         # Only a trainer that has loaded its model may overwrite it.
         self._ready: dict[str, Any] = {}
         self._due_at = time.monotonic() + job.checkpoint_seconds
+        self.kept = KeptModels(self._folder, progress)
+        self._request = self._folder.path / SAVE_REQUEST
+
+    def look_for_request(self) -> None:
+        """`fleet export` leaves one, and waits until it is gone."""
+        if self._request.exists():
+            self.ask()
 
     def ask(self) -> None:
         """For one as soon as the trainers are between updates."""
@@ -57,7 +67,10 @@ class Checkpoints:
             check_when_loaded(model, partial(self._judge, name))
         elif self._job.resume and model.exports:
             self._mismatches.meet(name, f"{model.CHECKPOINT} is missing")
+            self.kept.forget(name)
         model.set_resuming(name in self._resumed)
+        if not self._job.inference:
+            self._consider_before_updates(name, trainer)
         if model.saves_replay_buffer:
             model.learner.save_replay_buffer = self.ask
         for method in (it for it in _STOCK_SAVES if hasattr(model.learner, it)):
@@ -65,9 +78,20 @@ class Checkpoints:
                 model.learner, method, partial(self._guard, name, getattr(model.learner, method))
             )
 
+    def _consider_before_updates(self, name: str, trainer: Any) -> None:
+        learner = self._models[name].learner
+        update = learner._update_policy
+
+        def considered_update() -> Any:
+            self.kept.consider(name, trainer)
+            return update()
+
+        learner._update_policy = considered_update
+
     def _judge(self, name: str, fit: Fit) -> None:
         if fit.changes:
             self._mismatches.meet(name, f"its {' and '.join(fit.changes)} changed")
+            self.kept.forget(name)
         lost = ["a part of its policy"] if fit.changes else []
         self._resumed[name] = list(dict.fromkeys([*self._resumed[name], *lost, *fit.lost]))
 
@@ -103,7 +127,7 @@ class Checkpoints:
     def restore_lessons(self, controller: Any) -> None:
         """Before 0.18, stock keeps no record of them."""
         if self._again or not any(word.startswith("--lesson=") for word in self._job.arguments):
-            for name, curriculum in _curricula(controller).items():
+            for name, curriculum in old_curricula(controller).items():
                 curriculum.lesson_num = self._state.get("lessons", {}).get(
                     name, curriculum.lesson_num
                 )
@@ -123,41 +147,52 @@ class Checkpoints:
                     self._progress.event("already_at_max_steps", behavior=name, max_steps=goal)
 
     def save_if_due(self, controller: Any) -> None:
-        if time.monotonic() >= self._due_at:
-            try:
+        try:
+            if time.monotonic() >= self._due_at:
                 self.save(controller)
-            except OSError as error:
-                if is_disk_full(error):
-                    self.fail_to_write(error)
-                else:  # The next one may well succeed.
-                    self._progress.event("checkpoint_failed", text=str(error.strerror or error))
+            elif self.kept.is_write_due:
+                with self.threads.held():
+                    self.kept.write_best()
+        except OSError as error:
+            if is_disk_full(error):
+                self.fail_to_write(error)
+            else:  # The next one may well succeed.
+                self._progress.event("checkpoint_failed", text=str(error.strerror or error))
 
-    def save(self, controller: Any) -> None:
+    def save(self, controller: Any, *, is_last: bool = False) -> None:
         try:
             if self._ready and controller.train_model:
                 with self.threads.held():
-                    self._publish(controller)
+                    self._publish(controller, is_last)
         finally:
             self._due_at = time.monotonic() + self._job.checkpoint_seconds
+            with suppress(OSError):
+                self._request.unlink()
 
-    def _publish(self, controller: Any) -> None:
+    def _publish(self, controller: Any, is_last: bool) -> None:
         trained = {
             name: trainer
             for name, trainer in self._ready.items()
             if trainer.get_step != self._loaded_steps.get(name) and self._may_save(name)
         }
+        for name, trainer in trained.items() if is_last else []:
+            self.kept.consider(name, trainer, is_last=True)
         if not trained:
+            if is_last and self.kept.has_unwritten:  # A model that has diverged had a best.
+                self.kept.write_best()
             return
         behaviors = dict(self._state["behaviors"])
         with publishing(self._folder) as path:
             draft = RunFolder(path)
             for name, trainer in trained.items():
                 behaviors[name] = self._write(name, trainer, draft)
-            lessons = {name: it.lesson_num for name, it in _curricula(controller).items()}
+            lessons = {name: it.lesson_num for name, it in old_curricula(controller).items()}
             state = {"launch": self._job.launch, "behaviors": behaviors, "lessons": lessons}
             draft.resume_state.parent.mkdir(parents=True, exist_ok=True)
             write_json(draft.resume_state, state)
             _write_status(self._ready, path / "run_logs")
+            kept = self.kept.add_to(path, trained)
+        self.kept.published(kept)
         self._state = state
         steps = {name: behavior["step"] for name, behavior in behaviors.items()}
         self._progress.event("checkpoint_saved", steps=steps)
@@ -189,11 +224,6 @@ class Checkpoints:
                     if not self_play.restore(trainer, saved["self_play"], weights):
                         lost.append("its past opponents")
         return lost
-
-
-def _curricula(controller: Any) -> dict[str, Any]:
-    lessons = getattr(controller, "meta_curriculum", None)
-    return dict(lessons.brains_to_curricula) if lessons else {}
 
 
 def _write_status(trainers: dict[str, Any], run_logs: Path) -> None:

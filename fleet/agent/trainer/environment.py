@@ -47,6 +47,8 @@ class LinkedEnvironment(LaunchlessEnvironment):
     _heartbeats: Heartbeats
     # In a worker, the descriptor of its pipe from the trainer.
     requests: int
+    # Where each worker notes how many players it has replaced, if anything reads that.
+    players_so_far: Any = None
 
     @classmethod
     def connect_through(cls, job: Job, start: TrainerStart, pace: Pace, beats: Heartbeats) -> None:
@@ -67,8 +69,10 @@ class LinkedEnvironment(LaunchlessEnvironment):
         channel = Channel(wire.connect(start.supervisor), Path(start.link), request, self.requests)
         channel.while_waiting = self._heartbeats.beat
         before = start.earlier_players[worker_id]
-        return LinkCommunicator(
-            channel,
-            lambda stock, count: player_seed(self._job, worker_id, stock, before + count),
-            partial(self._pace.note_step, worker_id),
-        )
+
+        def seed_of(stock_seed: int, players_before: int) -> int:
+            if self.players_so_far is not None:
+                self.players_so_far[worker_id] = players_before
+            return player_seed(self._job, worker_id, stock_seed, before + players_before)
+
+        return LinkCommunicator(channel, seed_of, partial(self._pace.note_step, worker_id))

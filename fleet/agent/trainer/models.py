@@ -83,10 +83,17 @@ class TorchModel(_Model):
         is_bounded = all(bool((it.float().abs() < _LARGEST_WEIGHT).all()) for it in weights)
         return is_bounded and all(bool(torch.isfinite(it).all()) for it in buffers)
 
-    def write(self, folder: Path) -> None:
+    @property
+    def actor(self) -> Any:
+        """The network that is exported."""
+        return self.learner.model_saver.modules["Policy"]
+
+    def checkpoint_bytes(self) -> bytes:
         modules = self.learner.model_saver.modules
-        state = {name: it.state_dict() for name, it in modules.items()}
-        (folder / self.CHECKPOINT).write_bytes(torch_bytes(state))
+        return torch_bytes({name: it.state_dict() for name, it in modules.items()})
+
+    def write(self, folder: Path) -> None:
+        (folder / self.CHECKPOINT).write_bytes(self.checkpoint_bytes())
 
 
 class TensorFlowModel(_Model):

@@ -24,11 +24,19 @@ class Progress(Scores):
         self._supervisor = wire.connect(supervisor)
         self._due = 0.0
 
-    def report(self, trainers: dict[str, Any], *, last: bool = False) -> None:
-        if trainers and (last or time.monotonic() >= self._due):
-            self._due = time.monotonic() + _REPORT_SECONDS
-            behaviors = [self._describe(name, trainer) for name, trainer in trainers.items()]
-            self._send("progress", training={"behaviors": behaviors, "pace": self._pace.summary()})
+    @property
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._due
+
+    def report(self, trainers: dict[str, Any], best: dict[str, Any], **more: Any) -> None:
+        """`best` has each behaviour's best model. `more` goes into progress.json."""
+        self._due = time.monotonic() + _REPORT_SECONDS
+        behaviors = [
+            {**self._describe(name, trainer), "best": best.get(name)}
+            for name, trainer in trainers.items()
+        ]
+        training = {"behaviors": behaviors, "pace": self._pace.summary(), **more}
+        self._send("progress", training=training)
 
     def event(self, name: str, **facts: Any) -> None:
         self._send("event", name=name, facts=facts)
