@@ -92,6 +92,8 @@ class Job:
     quit_timeout: float = QUIT_SECONDS
     # Why the trainer is to run without speed-ups, if it is.
     speedups_off: str | None = None
+    stop_after: float | None = None
+    stop_at_reward: float | None = None
     # For `fleet eval`: its `episodes` and `lesson`; and the width and height of a video.
     evaluation: dict[str, Any] | None = None
     video: list[int] | None = None

@@ -167,6 +167,8 @@ class Plan:
             or (None if request.command else TRAINER_TIMEOUT),
             quit_timeout=self.quit_timeout,
             speedups_off=self._speedups_off(),
+            stop_after=settings.stop_after,
+            stop_at_reward=settings.stop_at_reward,
             about={"plan": self._summary(), "images": images, "host": self.host.for_record()},
         )
 

@@ -46,6 +46,8 @@ class RunSpec:
     crash_limit: int | None = None
     trainer_restarts: int | None = None
     checkpoint_every: float | str | None = None
+    stop_after: float | str | None = None
+    stop_at_reward: float | None = None
     notify: str | None = field(default=None, repr=False)
     env_cpus: float | None = None
     env_memory: str | None = None

@@ -152,6 +152,12 @@ class Settings:
     checkpoint_every: float = _setting(
         600.0, read.seconds, "10m", "the time between checkpoints by the clock (10m)"
     )
+    stop_after: float | None = _setting(
+        None, read.seconds, "8h", "save and finish after this long, such as 8h"
+    )
+    stop_at_reward: float | None = _setting(
+        None, read.number, "9.5", "save and finish once every behaviour's mean reward is this high"
+    )
     notify: str | None = _setting(
         None, read.webhook, "https://example.com/hook", "a webhook to post to when the run ends"
     )

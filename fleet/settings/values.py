@@ -30,10 +30,16 @@ def memory(text: str) -> int:
 
 
 def seconds(text: str) -> float:
-    found = re.fullmatch(_NUMBER + r"\s*(s|m|min|h)?", text.strip().lower())
+    found = re.fullmatch(_NUMBER + r"\s*(s|m|min|h|d)?", text.strip().lower())
     if not found or not float(found[1]):
         raise ValueError("a time above zero, such as 90, 90s or 5m")
-    return float(found[1]) * {"m": 60, "min": 60, "h": 3600}.get(found[2], 1)
+    return float(found[1]) * {"m": 60, "min": 60, "h": 3600, "d": 86400}.get(found[2], 1)
+
+
+def number(text: str) -> float:
+    if not re.fullmatch(rf"[+-]?{_NUMBER}(e[+-]?[0-9]{{1,2}})?", text.strip().lower()):
+        raise ValueError("a number with a point for decimals, such as 9.5")
+    return float(text)
 
 
 def cpus(text: str) -> float:

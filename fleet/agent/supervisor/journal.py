@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime, timezone
 from typing import Any
 
 from fleet.agent.job import ACTIVE_STATES, Job
@@ -95,6 +96,11 @@ class Journal:
             "first_attempts": [folder.next_attempt(env) for env in range(job.num_envs)],
             "earlier": earlier,
         }
+
+    @property
+    def seconds_since_start(self) -> float:
+        started = datetime.fromisoformat(self._record["started"])
+        return (datetime.now(timezone.utc) - started).total_seconds()
 
     def restarts_so_far(self, env: int) -> int:
         return int(self._progress["envs"][env]["restarts"]) if self._progress else 0

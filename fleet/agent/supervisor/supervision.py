@@ -26,6 +26,7 @@ from fleet.agent.publishing import finish_publishing
 from fleet.agent.run_folder import now, read_json
 from fleet.agent.scores import RECENT_SECONDS, aged
 from fleet.agent.supervisor.attempt import Shared
+from fleet.agent.supervisor.goals import goal_reached
 from fleet.agent.supervisor.journal import Failure, Journal
 from fleet.agent.supervisor.pool import Pool
 from fleet.agent.supervisor.restarts import back_off
@@ -60,6 +61,7 @@ class Supervisor:
         self._link = link
         self._work = work
         self._stopped_at = 0.0
+        self._goal: str | None = None
         self._watchdog = Watchdog(self._run)
         self._last_tick = self._last_progress = self._last_room = time.monotonic()
 
@@ -99,6 +101,8 @@ class Supervisor:
             self._pool.training = {"behaviors": behaviors}
         self._write_progress(last=True)
         ending = asdict(failure) if failure and state == failure.state else {"state": state}
+        if state == "stopped" and self._goal and not suspended:
+            ending = {"state": "finished", "cause": self._goal}
         journal.set_state(ended=now(), suspended=suspended, **ending)
         if failure and "cause" in ending:  # The record may be beyond writing.
             with suppress(OSError):
@@ -179,7 +183,10 @@ class Supervisor:
         while trainer.code is None:
             time_now = time.monotonic()
             trainer.has_trained = pool.training is not before
-            if (self._signals or run.failure) and not run.stopping:
+            if trainer.has_trained and not run.stopping:
+                behaviors = pool.training.get("behaviors", [])
+                self._goal = goal_reached(run.job, run.journal.seconds_since_start, behaviors)
+            if (self._signals or run.failure or self._goal) and not run.stopping:
                 run.stopping, self._stopped_at = True, time_now
                 run.journal.set_state("stopping", suspended=self._signals[:1] == [signal.SIGTERM])
                 trainer.interrupt(whole_group=bool(run.job.command))
