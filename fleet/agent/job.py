@@ -94,6 +94,9 @@ class Job:
     speedups_off: str | None = None
     stop_after: float | None = None
     stop_at_reward: float | None = None
+    # Their values are secrets, so nothing may copy or print a whole job.
+    trainer_variables: dict[str, str] = field(default_factory=dict, repr=False)
+    player_variables: dict[str, str] = field(default_factory=dict, repr=False)
     # For `fleet eval`: its `episodes` and `lesson`; and the width and height of a video.
     evaluation: dict[str, Any] | None = None
     video: list[int] | None = None

@@ -19,12 +19,17 @@ _IN_IMAGE = (
     *("ld-linux", "libc.", "libm.", "libdl.", "libpthread.", "librt.", "libutil.", "libresolv."),
     *("libgcc_s.", "libstdc++.", "libz."),
 )
+_TRACKERS = (
+    *("wandb", "mlflow", "mlflow[-_]skinny", "comet[-_]ml", "neptune", "neptune[-_]scale"),
+    *("clearml", "aim", "swanlab", "trackio"),
+)
 _WITH_XVFB = ("libGL.", "libX", "libxcb.")
 
 
 def check_plan(plan: Plan, runs: int = 1) -> list[Finding]:
     """`runs` is how many such runs will share the host, as with --seeds."""
-    own = [*_check_graphics(plan), *_check_threads(plan)] if plan.share.has_trainer else []
+    of_trainer = (_check_graphics, _check_threads, _check_tracking)
+    own = [it for check in of_trainer for it in check(plan)] if plan.share.has_trainer else []
     return [
         *plan.findings,
         *own,
@@ -63,6 +68,16 @@ def _check_threads(plan: Plan) -> Iterator[Finding]:
     ):
         yield threaded_with_cuda(
             where, allowed=plan.settings.allow_mismatch or not plan.trainer_gpus
+        )
+
+
+def _check_tracking(plan: Plan) -> Iterator[Finding]:
+    added = next(filter(None, map(plan.request.overrides.requirement, _TRACKERS)), None)
+    if added and plan.host.has_images and plan.settings.trainer_network == "none":
+        yield warning(
+            "tracking-without-network",
+            f"The trainer has {added}, but no network, so it cannot reach a tracking server.",
+            "Add --trainer-network bridge; or host, for a server on the trainer's own machine.",
         )
 
 

@@ -15,6 +15,7 @@ from fleet.releases.gpus import Card
 from fleet.releases.locks import Lock, find_lock
 from fleet.request.request import Request
 from fleet.settings.table import Settings, flag
+from fleet.settings.variables import as_mapping
 from fleet.software.read_overrides import ML_AGENTS, wheel_versions
 
 START_TIMEOUT = 120.0
@@ -169,6 +170,8 @@ class Plan:
             speedups_off=self._speedups_off(),
             stop_after=settings.stop_after,
             stop_at_reward=settings.stop_at_reward,
+            trainer_variables=as_mapping(settings.trainer_env),
+            player_variables=as_mapping(settings.player_env),
             about={"plan": self._summary(), "images": images, "host": self.host.for_record()},
         )
 
@@ -200,7 +203,7 @@ class Plan:
             "num_envs": request.choices.num_envs,
             "arguments": request.arguments,
             "config": request.config,
-            "settings": asdict(self.settings) | {"notify": self.settings.notify is not None},
+            "settings": self.settings.for_record(),
         }
 
 

@@ -13,6 +13,7 @@ from fleet.request.spec import RunSpec
 from fleet.settings import values
 from fleet.settings.merging import merged_settings
 from fleet.settings.table import Settings, converted, flag
+from fleet.settings.variables import with_values
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,11 @@ class Arguments:
         if hosts and spec.local:
             raise InputError("--host and --local conflict.", "Keep one of the two.")
         settings = merged_settings(vars(spec), hosts, spec.settings)
+        settings = replace(
+            settings,
+            trainer_env=with_values(settings.trainer_env, flag("trainer_env")),
+            player_env=with_values(settings.player_env, flag("player_env")),
+        )
         seeds = spec.seeds if isinstance(spec.seeds, str) else ",".join(map(str, spec.seeds))
         return cls(
             replace(settings, hosts=()) if spec.local else settings,

@@ -1,7 +1,7 @@
 """What the user asks for, with a keyword for each flag of `fleet train`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 
 from fleet.request.assignments import Assignments
@@ -9,6 +9,8 @@ from fleet.settings.merging import SettingsFile
 from fleet.settings.table import ABOUT, flag
 
 PathName = str | os.PathLike[str]
+# A variable with no value, or with None, takes that of this machine.
+Variables = Mapping[str, str | None] | Sequence[str]
 _OF_THE_SPEC = ("host", "local", "settings", "set", "seeds", "command", "arguments", "env_args")
 
 
@@ -49,6 +51,8 @@ class RunSpec:
     stop_after: float | str | None = None
     stop_at_reward: float | None = None
     notify: str | None = field(default=None, repr=False)
+    trainer_env: Variables | None = field(default=None, repr=False)
+    player_env: Variables | None = field(default=None, repr=False)
     env_cpus: float | None = None
     env_memory: str | None = None
     env_network: bool | None = None

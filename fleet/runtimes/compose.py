@@ -3,7 +3,7 @@
 import secrets
 from pathlib import Path
 
-from fleet.agent.job import MOST_CONTAINER_RESTARTS
+from fleet.agent.job import JOB_FILE, MOST_CONTAINER_RESTARTS
 from fleet.agent.scratch import remove_tree
 from fleet.common.download_settings import proxy_arguments, settings_files
 from fleet.common.errors import InputError
@@ -40,7 +40,8 @@ def write_compose(plan: Plan, base: Base, out: Path) -> list[Path]:
     for stale in ("context", "inputs", "secrets", "symbols"):
         remove_tree(out / stale)
     write_folder(files, out)
-    for private in [*out.glob("context/settings/*"), *out.glob("secrets/*")]:
+    secret_job = [out / "inputs" / JOB_FILE] if _has_variables(plan) else []
+    for private in [*out.glob("context/settings/*"), *out.glob("secrets/*"), *secret_job]:
         private.chmod(0o600)
     # Left to the engine, the folder would be made for root.
     make_folder(out / folder)
@@ -66,10 +67,12 @@ def compose_files(plan: Plan, base: Base, run_folder: str) -> FileSet:
         log_options=containers.LOG_OPTIONS,
     )
     images = {role: {"name": stage.tag, "id": None} for role, stage in stages.items()}
+    # The index settings may hold a password.
+    ignored = ["/context/settings/variables.json", "/results/", "/secrets/"]
+    ignored += [f"/inputs/{JOB_FILE}"] if _has_variables(plan) else []
     files = {
         "compose.yaml": File(text.encode()),
-        # The index settings may hold a password.
-        ".gitignore": File(b"/context/settings/variables.json\n/results/\n/secrets/\n"),
+        ".gitignore": File("".join(f"{it}\n" for it in ignored).encode()),
         **under("inputs", plan.input_files(launch, images)),
         **under("secrets", notice_files(notify, launch) if notify else {}),
         **under("symbols", symbols),
@@ -80,6 +83,10 @@ def compose_files(plan: Plan, base: Base, run_folder: str) -> FileSet:
         for stage in image.chain():
             files.update(under("context", stage.context))
     return files
+
+
+def _has_variables(plan: Plan) -> bool:
+    return bool(plan.settings.trainer_env or plan.settings.player_env)
 
 
 def _joined_dockerfile(image: Stage) -> str:

@@ -34,6 +34,7 @@ from fleet.runtimes.interface import (
     tensorboard_command,
 )
 from fleet.runtimes.machine import core_pattern, free_disk, odd_cpu_ids
+from fleet.settings.variables import names_of
 
 # Every process of a run inherits this, so each can be found even if its parent has died.
 LAUNCH_VARIABLE = "FLEET_LAUNCH"
@@ -101,11 +102,14 @@ class ProcessRuntime:
             DEBUGGER_VARIABLE: str(folders.get("debugger", "")),
             **cuda_variables(plan.trainer_gpus),
         }
+        # Each of these is for the trainer or for the players alone.
+        private = names_of([*plan.settings.trainer_env, *plan.settings.player_env])
+        inherited = {k: v for k, v in isolated_variables(python).items() if k not in private}
         with (entry.workspace / "keeper.log").open("wb") as log:
             keeper = subprocess.Popen(
                 [f"{python}/bin/python", *command[1:]],
                 cwd=entry.workspace,
-                env=isolated_variables(python) | own,
+                env=inherited | own,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=log,

@@ -49,6 +49,8 @@ def merged_settings(
 
 def _from_flag(name: str, value: Any) -> Any:
     about = ABOUT[name]
+    if isinstance(value, Mapping):
+        value = [key if it is None else f"{key}={it}" for key, it in value.items()]
     each = value if about.many and isinstance(value, (list, tuple)) else [value]
     values = [converted(about.convert, str(it), flag(name)) for it in each]
     return tuple(values) if about.many else values[0]

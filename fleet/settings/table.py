@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 from fleet.common.errors import InputError
 from fleet.settings import values as read
 from fleet.settings.hosts import Host
+from fleet.settings.variables import names_of, variable
 
 
 @dataclass(frozen=True)
@@ -161,6 +162,12 @@ class Settings:
     notify: str | None = _setting(
         None, read.webhook, "https://example.com/hook", "a webhook to post to when the run ends"
     )
+    trainer_env: tuple[str, ...] = _setting(
+        (), variable, "[WANDB_API_KEY]", "NAME or NAME=VALUE: a variable for the trainer", many=True
+    )
+    player_env: tuple[str, ...] = _setting(
+        (), variable, "[GAME_TOKEN]", "NAME or NAME=VALUE: one for the Unity players", many=True
+    )
     env_cpus: float | None = _setting(None, read.cpus, "1", "CPU limit of each environment")
     env_memory: int | None = _setting(None, read.memory, "2g", "memory limit of each environment")
     env_network: bool = _setting(False, read.switch, "false", "let players reach the network")
@@ -218,6 +225,11 @@ class Settings:
     def results(self) -> Path:
         return results_folder(self.results_dir)
 
+    def for_record(self) -> dict[str, Any]:
+        """Without the secrets."""
+        names = {it: names_of(getattr(self, it)) for it in VARIABLE_SETTINGS}
+        return asdict(self) | {"notify": self.notify is not None, **names}
+
     def reaching(self, host: Host) -> Host:
         """The host, with the settings for all hosts where it has none of its own."""
         config, identity = (
@@ -228,6 +240,7 @@ class Settings:
 
 
 ABOUT: dict[str, About] = {it.name: it.metadata["about"] for it in fields(Settings) if it.metadata}
+VARIABLE_SETTINGS = ("trainer_env", "player_env")
 HOST_SETTINGS = ("ssh_config", "identity", "host_dir")
 CLUSTER_SETTINGS = ("context", "namespace")
 
@@ -244,5 +257,6 @@ def converted(convert: Callable[[str], Any], text: str, where: str) -> Any:
     try:
         return convert(text)
     except ValueError as expected:
-        shown = "what was given" if convert in (read.webhook, read.registry) else repr(text[:80])
+        is_secret = convert in (read.webhook, read.registry, variable)
+        shown = "what was given" if is_secret else repr(text[:80])
         raise InputError(f"{where} cannot be {shown}.", f"Give {expected}.") from None

@@ -68,6 +68,7 @@ class Slot:
             hang_timeout=job.hang_timeout,
             quit_timeout=job.quit_timeout,
             cpu_guard=job.cpu_guard,
+            variables=job.player_variables,
             game_files_bytes=job.game_files_bytes,
             brief_logs=evidence.brief_logs,
             unwanted_cores=run.store.unwanted_cores(),

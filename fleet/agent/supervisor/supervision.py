@@ -126,7 +126,7 @@ class Supervisor:
                 again=journal.continued or accident is not None,
                 earlier_players=journal.players_so_far(),
             )
-            trainer = TrainerProcess(self._work, start, journal.folder.trainer_log)
+            trainer = TrainerProcess(self._work, start, journal.folder.trainer_log, run.job)
             try:
                 lost_worker, hang = await self._watch(trainer)
             finally:

@@ -16,6 +16,7 @@ from pathlib import Path
 from fleet.agent import cgroups, processes
 from fleet.agent.heartbeats import Heartbeats
 from fleet.agent.job import EXIT_CODES, Job, TrainerStart
+from fleet.agent.redaction import Redactor
 from fleet.agent.run_folder import RunFolder
 
 # Past this size, trainer.log gets only the last lines of each trainer.
@@ -57,8 +58,10 @@ def _prepare_child() -> None:
 
 
 class TrainerProcess:
-    def __init__(self, work: Path, start: TrainerStart, log: Path) -> None:
+    def __init__(self, work: Path, start: TrainerStart, log: Path, job: Job) -> None:
         start.save(work)
+        self._redactor = Redactor([*job.trainer_variables.values(), *job.player_variables.values()])
+        variables = {**os.environ, "HOME": str(work), **_PYTHON_SETTINGS, **job.trainer_variables}
         self.heartbeats = Heartbeats.create(work, workers=len(start.earlier_players))
         self.has_trained = False
         self._last: deque[bytes] = deque(maxlen=_LAST_LINES)
@@ -67,7 +70,7 @@ class TrainerProcess:
             [sys.executable, "-u", "-m", "fleet.agent.trainer"],
             cwd=work,
             # The user may have no entry in the image, and torch asks for a name.
-            env={"USER": "fleet", **os.environ, "HOME": str(work), **_PYTHON_SETTINGS},
+            env={"USER": "fleet", **variables},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -114,7 +117,7 @@ class TrainerProcess:
         output, left_out = self._process.stdout, 0
         assert output
         with output, log.open("ab", buffering=0) as file:
-            for line in iter(lambda: output.readline(_LONGEST_LINE), b""):
+            for line in iter(lambda: self._redactor.clean(output.readline(_LONGEST_LINE)), b""):
                 self._last.append(line)
                 with suppress(OSError):
                     if file.tell() < LARGEST_LOG:

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from fleet.agent import cgroups, processes, wire
+from fleet.agent.redaction import Redactor
 from fleet.agent.run_folder import BACKTRACE, LOGS
 from fleet.agent.warden import cpu_guard
 from fleet.agent.warden.autopsy import examine
@@ -66,6 +67,7 @@ class Attempt:
         self, assignment: wire.Message, place: Place, control: Control, display: Display
     ) -> None:
         self._task = assignment
+        self._redactor = Redactor(assignment["variables"].values())
         self._began = time.time()
         self._player_pid = 0
         self._reported_loss = self._killed_while_quitting = False
@@ -158,7 +160,7 @@ class Attempt:
             variables = {**variables, **cpu_guard.guard_variables(self._view.temporary, os.environ)}
             output.write(b"[Fleet] The player has the CPU guard: its sched_getcpu() returns 0.\n")
             output.flush()
-        return Player(self._view, arguments, variables, output)
+        return Player(self._view, arguments, {**variables, **task["variables"]}, output)
 
     def _watch(self, player: Player, relay: Relay) -> tuple[str, int]:
         silence, announced = Silence(), False
@@ -210,6 +212,8 @@ class Attempt:
             fetched = self._view.temporary / "core"
             report["core_note"] = fetch_systemd_core(fetched, self._began, self._player_pid)
             core = None if report["core_note"] else fetched
+        if core:
+            self._redactor.clean_file(core)
         for log in self._logs:
             log.catch_up(last=True)
         if report["reason"] in ("crashed", "hung", "start_timeout") or core:
@@ -224,7 +228,7 @@ class Attempt:
         report["files_left_out"] = written.send_files(self._append, self._task["game_files_bytes"])
 
     def _append(self, name: str, content: bytes) -> None:
-        self._send("append", content, file=name)
+        self._send("append", self._redactor.clean(content), file=name)
 
     def _send(self, kind: str, payload: bytes = b"", **fields: Any) -> None:
         self._control.send(kind, payload, token=self._task["token"], **fields)
