@@ -92,6 +92,7 @@ class Job:
     quit_timeout: float = QUIT_SECONDS
     # Why the trainer is to run without speed-ups, if it is.
     speedups_off: str | None = None
+    sees_only_its_gpus: bool = True
     stop_after: float | None = None
     stop_at_reward: float | None = None
     # Their values are secrets, so nothing may copy or print a whole job.

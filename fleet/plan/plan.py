@@ -168,6 +168,7 @@ class Plan:
             or (None if request.command else TRAINER_TIMEOUT),
             quit_timeout=self.quit_timeout,
             speedups_off=self._speedups_off(),
+            sees_only_its_gpus=self.host.has_images,
             stop_after=settings.stop_after,
             stop_at_reward=settings.stop_at_reward,
             trainer_variables=as_mapping(settings.trainer_env),

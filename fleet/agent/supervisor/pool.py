@@ -13,6 +13,7 @@ from fleet.agent.supervisor.attempt import Shared
 from fleet.agent.supervisor.claims import Claims
 from fleet.agent.supervisor.journal import Failure
 from fleet.agent.supervisor.slot import Slot
+from fleet.agent.supervisor.usage import Usage
 from fleet.agent.supervisor.wardens import Warden, tell
 
 _LEAVING_SECONDS = 120
@@ -28,6 +29,7 @@ class Pool:
         self._wardens = [Warden(number) for number in range(run.job.num_envs + run.job.spares)]
         self.slots = [Slot(env, self._wardens[env], run) for env in range(run.job.num_envs)]
         self.training: dict[str, Any] = run.journal.training_so_far()
+        self.usage = Usage(run.job)
         self._verdict = SteadyVerdict(local_cpus(run.job.about))
         self._claims = Claims(run, self.slots, self.training.get("behaviors", []))
         # When a container of the run was last told by its engine to stop.
@@ -78,6 +80,7 @@ class Pool:
                 self._handle_warden_message(warden, await wire.next_message(reader))
         finally:
             warden.peer, warden.heard = None, time.monotonic()
+            self.usage.note(warden.number, None)
             if not self._over and not self._run.stopping:
                 self._note_warden("warden_lost", warden)
             for attempt in warden.attempts.values():
@@ -92,6 +95,8 @@ class Pool:
         attempt = warden.attempts.get(str(message.get("token")))
         if kind == "free":
             warden.busy = False
+        elif kind == "beat" and message.get("usage"):
+            self.usage.note(warden.number, message["usage"])
         elif attempt and kind == "append":
             attempt.evidence.append(message.get("file"), message["payload"])
         elif attempt and kind == "running":

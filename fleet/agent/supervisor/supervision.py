@@ -251,7 +251,7 @@ class Supervisor:
 
     def _write_progress(self, *, last: bool = False) -> None:
         pool, journal = self._pool, self._run.journal
-        training = dict(pool.training)
+        training = {**pool.training, "usage": pool.usage.summary()}
         if "behaviors" in training:
             training["behaviors"] = self._watchdog.with_idle_times(training["behaviors"])
         journal.progress(
@@ -261,7 +261,7 @@ class Supervisor:
             crashes=self._run.store.groups,
         )
         if not (self._run.failure and self._run.failure.state == "refused"):
-            journal.history.note(training.get("behaviors", []), last=last)
+            journal.history.note(training, last=last)
 
     def _copy_last_logs(self) -> None:
         """To where mlagents-learn leaves them, in the releases that have that folder."""

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from fleet.agent import wire
+from fleet.agent.usage import Meter
 
 _BEAT_SECONDS = 2
 
@@ -75,6 +76,7 @@ class Control:
         self._lost.set()
 
     def _beat(self) -> None:
+        meter = Meter()
         with suppress(OSError):
             while not self._lost.wait(_BEAT_SECONDS):
-                self.send("beat")
+                self.send("beat", usage=meter.reading())
