@@ -47,8 +47,12 @@ def player_image(
     *,
     xvfb: bool,
     apt: Sequence[str] = (),
+    ffmpeg: bool = False,
 ) -> Stage:
     stage = _with_apt(player_system(base, lock, xvfb=xvfb), "player", apt)
+    if ffmpeg:
+        packages = {"packages": ["ffmpeg"]}
+        stage = Stage("ffmpeg", "Installing ffmpeg", "apt", {"parent": stage}, {}, packages)
     if build.engine:
         stage = Stage("engine", "Adding the engine", "engine", {"parent": stage}, build.engine)
     stage = Stage(

@@ -79,6 +79,10 @@ class Plan:
         return self.graphics != "none"
 
     @property
+    def video(self) -> list[int] | None:
+        return self.request.evaluation.video if self.request.evaluation else None
+
+    @property
     def settings(self) -> Settings:
         return self.request.settings
 
@@ -126,6 +130,7 @@ class Plan:
             "resume": choices.resume,
             "results_dir": choices.results_dir or "results",
         }
+        played = request.evaluation
         has_period = choices.restarts_rate_limit_period_s is not None
         return Job(
             run_id=choices.run_id,
@@ -173,6 +178,8 @@ class Plan:
             stop_at_reward=settings.stop_at_reward,
             trainer_variables=as_mapping(settings.trainer_env),
             player_variables=as_mapping(settings.player_env),
+            evaluation=played and {"episodes": played.episodes, "lesson": played.lesson},
+            video=self.video,
             about={"plan": self._summary(), "images": images, "host": self.host.for_record()},
         )
 

@@ -16,6 +16,15 @@ from fleet.software.overrides import Overrides
 
 
 @dataclass(frozen=True)
+class Evaluation:
+    episodes: int
+    # None keeps the run's last.
+    lesson: int | None = None
+    # The width and height, if a video is wanted.
+    video: list[int] | None = None
+
+
+@dataclass(frozen=True)
 class Request:
     settings: Settings
     choices: TrainerOptions
@@ -38,3 +47,4 @@ class Request:
     player_options: dict[str, Any] = field(default_factory=dict)
     # The trainer config after `--set`, with the user's own paths, as YAML.
     config: str = ""
+    evaluation: Evaluation | None = None

@@ -58,7 +58,9 @@ def images_of(plan: Plan, base: Base) -> dict[str, Stage]:
     release, build, apt = plan.request.release, plan.request.build, plan.settings.apt
     images = {
         "trainer": trainer_image(base, release, plan.lock, apt),
-        "player": player_image(base, release, plan.lock, build, xvfb=plan.xvfb, apt=apt),
+        "player": player_image(
+            base, release, plan.lock, build, xvfb=plan.xvfb, apt=apt, ffmpeg=bool(plan.video)
+        ),
     }
     return images if plan.share.has_trainer else {"player": images["player"]}
 

@@ -18,6 +18,7 @@ from fleet.agent.capture.machine import text_of
 from fleet.agent.job import DEBUGGER_VARIABLE, GRAPHICS_VARIABLE
 from fleet.agent.run_folder import last_lines
 from fleet.agent.scratch import remove_tree
+from fleet.common.errors import HostError
 from fleet.common.locations import cache_dir
 from fleet.common.ownership import owner
 from fleet.common.progress import Reporter
@@ -64,6 +65,10 @@ class ProcessRuntime:
         )
 
     def prepare(self, plan: Plan) -> Prepared:
+        if plan.video and not shutil.which("ffmpeg"):
+            raise HostError(
+                "A video needs ffmpeg, and this machine has none.", "Install it, or use Docker."
+            )
         self._cache.built = []
         python, trainer = self._cache.python(plan.lock)
         folders = {

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fleet.agent import wire
-from fleet.agent.run_folder import BACKTRACE, CORE, LOGS, REPORTED, now, write_json
+from fleet.agent.run_folder import BACKTRACE, CORE, LOGS, REPORTED, VIDEO, now, write_json
 from fleet.agent.supervisor.store import MOST_LOG_BYTES, Store
 
 LARGEST_LOG = 40 << 20
@@ -27,8 +27,11 @@ def trusted(report: wire.Message) -> dict[str, Any]:
 
 
 class Evidence:
-    def __init__(self, folder: Path, game_files_bytes: int, store: Store) -> None:
+    def __init__(
+        self, folder: Path, game_files_bytes: int, store: Store, *, takes_video: bool = False
+    ) -> None:
         self.folder = folder
+        self._takes_video = takes_video
         self.brief_logs = store.log_bytes > MOST_LOG_BYTES or store.disk_is_short
         self._started = now()
         self._game_files_room = game_files_bytes
@@ -94,7 +97,7 @@ class Evidence:
             return "it is too large" if brief or size > LARGEST_LOG else None
         if self._store.disk_is_short:
             return self._store.short_disk_note
-        if name == CORE:
+        if name == CORE or (name == VIDEO and self._takes_video):
             too_large = f"it passes {LARGEST_CORE >> 30} GiB compressed"
             return too_large if size > LARGEST_CORE else None
         if not _is_game_file(name):

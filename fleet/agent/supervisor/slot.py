@@ -50,7 +50,8 @@ class Slot:
         assert request
         job, folder = run.job, run.journal.folder
         number = folder.next_attempt(self.env)
-        evidence = Evidence(folder.attempt(self.env, number), job.game_files_bytes, run.store)
+        video, path = job.video if self.env == 0 else None, folder.attempt(self.env, number)
+        evidence = Evidence(path, job.game_files_bytes, run.store, takes_video=bool(video))
         attempt = Attempt(self.env, number, request["token"], evidence, time.monotonic())
         self.warden.attempts[attempt.token] = self.latest = self._live = attempt
         self.warden.busy = True
@@ -68,6 +69,7 @@ class Slot:
             hang_timeout=job.hang_timeout,
             quit_timeout=job.quit_timeout,
             cpu_guard=job.cpu_guard,
+            video=video,
             variables=job.player_variables,
             game_files_bytes=job.game_files_bytes,
             brief_logs=evidence.brief_logs,

@@ -17,13 +17,13 @@ from typing import IO, Any
 
 from fleet.agent import cgroups, processes, wire
 from fleet.agent.redaction import Redactor
-from fleet.agent.run_folder import BACKTRACE, LOGS
+from fleet.agent.run_folder import BACKTRACE, LOGS, VIDEO
 from fleet.agent.warden import cpu_guard
 from fleet.agent.warden.autopsy import examine
 from fleet.agent.warden.control import Control
 from fleet.agent.warden.display import Display
 from fleet.agent.warden.host_cores import fetch_systemd_core
-from fleet.agent.warden.leavings import Leavings, send_core
+from fleet.agent.warden.leavings import Leavings, send_core, send_file
 from fleet.agent.warden.logs import LogFollower
 from fleet.agent.warden.player import (
     JOB_WORKERS,
@@ -32,6 +32,7 @@ from fleet.agent.warden.player import (
     player_arguments,
     thread_variables,
 )
+from fleet.agent.warden.recorder import Recorder
 from fleet.agent.warden.relay import Relay
 from fleet.agent.warden.silence import Silence
 from fleet.agent.warden.view import View
@@ -70,6 +71,7 @@ class Attempt:
         self._redactor = Redactor(assignment["variables"].values())
         self._began = time.time()
         self._player_pid = 0
+        self._recorder: Recorder | None = None
         self._reported_loss = self._killed_while_quitting = False
         self._place = place
         self._control = control
@@ -125,7 +127,8 @@ class Attempt:
             return {"reason": "not_started"}
         cleanup.callback(player.end)
         self._player_pid = player.pid
-        reason, code = self._watch(player, relay)
+        reason, code = self._watch(player, relay, output)
+        self._finish_video()
         number = -code if code < 0 else code - _SHELL_OFFSET if 128 < code < 160 else None
         out_of_memory = number == signal.SIGKILL and cgroups.oom_kills() > kills_before
         if out_of_memory:
@@ -147,7 +150,7 @@ class Attempt:
     def _start_player(self, port: int, output: IO[bytes]) -> Player:
         task = self._task
         no_graphics = task["graphics"] == "none"
-        variables = {} if no_graphics else self._display.variables(self._place.scratch, output)
+        variables = {} if no_graphics else self._screen(output)
         if task["graphics"] == "gpu":
             variables = {**variables, "__GLX_VENDOR_LIBRARY_NAME": "nvidia"}
         log = self._view.logs / "Player.log"
@@ -162,7 +165,14 @@ class Attempt:
             output.flush()
         return Player(self._view, arguments, {**variables, **task["variables"]}, output)
 
-    def _watch(self, player: Player, relay: Relay) -> tuple[str, int]:
+    def _screen(self, output: IO[bytes]) -> dict[str, str]:
+        return self._display.variables(self._place.scratch, output, self._task["video"])
+
+    def _finish_video(self) -> None:
+        if self._recorder:
+            self._recorder.finish()
+
+    def _watch(self, player: Player, relay: Relay, output: IO[bytes]) -> tuple[str, int]:
         silence, announced = Silence(), False
         for poll in itertools.count(1):
             code = player.wait(POLL_SECONDS)
@@ -172,8 +182,12 @@ class Attempt:
             if started_up and not announced:
                 self._send("running")
                 announced = True
+                if self._task["video"]:
+                    target = self._view.temporary / VIDEO
+                    self._recorder = Recorder(target, self._screen(output), output)
             if relay.released or relay.player_quit or self._control.over:
                 reason = "exited" if relay.player_quit else "closed"
+                self._finish_video()
                 relay.cut_off()
                 if relay.player_quit and code is None:
                     self._report_loss(reason)
@@ -225,6 +239,8 @@ class Attempt:
                     report["core_note"] = wire.UNWANTED_CORE
                 else:
                     send_core(core, self._append)
+        if (self._view.temporary / VIDEO).is_file() and self._task["video"]:
+            send_file(self._view.temporary / VIDEO, VIDEO, self._append)
         report["files_left_out"] = written.send_files(self._append, self._task["game_files_bytes"])
 
     def _append(self, name: str, content: bytes) -> None:

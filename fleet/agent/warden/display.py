@@ -7,11 +7,13 @@ import secrets
 import select
 import struct
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
 from fleet.agent.job import GRAPHICS_VARIABLE
 
+_SIZE = 1280, 1024
 _START_SECONDS = 60
 _ANY_ADDRESS = 0xFFFF
 
@@ -27,12 +29,14 @@ class Display:
     def pids(self) -> list[int]:
         return [self._server.pid] if self._server else []
 
-    def variables(self, scratch: Path, output: IO[bytes]) -> dict[str, str]:
+    def variables(
+        self, scratch: Path, output: IO[bytes], size: Sequence[int] | None = None
+    ) -> dict[str, str]:
         if self._server is None or self._server.poll() is not None:
-            self._start(scratch / "Xauthority", output)
+            self._start(scratch / "Xauthority", output, size or _SIZE)
         return self._variables
 
-    def _start(self, authority: Path, output: IO[bytes]) -> None:
+    def _start(self, authority: Path, output: IO[bytes], size: Sequence[int]) -> None:
         _write_cookie(authority)
         own, keymaps = _own_graphics()
         reader, writer = os.pipe()
@@ -41,7 +45,7 @@ class Display:
                 self._server = subprocess.Popen(
                     [
                         *("Xvfb", "-displayfd", str(writer), "-auth", str(authority)),
-                        *("-screen", "0", "1280x1024x24", "-nolisten", "tcp", "-noreset"),
+                        *("-screen", "0", "{}x{}x24".format(*size), "-nolisten", "tcp", "-noreset"),
                         *keymaps,
                     ],
                     pass_fds=[writer],

@@ -24,6 +24,12 @@ def send_core(core: Path, append: Append) -> None:
             append(CORE, chunk)
 
 
+def send_file(path: Path, name: str, append: Append) -> None:
+    with path.open("rb") as file:
+        for _ in range(0, max(path.stat().st_size, 1), _CHUNK):
+            append(name, file.read(_CHUNK))
+
+
 class Leavings:
     def __init__(self, written: Iterable[tuple[str, Path]]) -> None:
         self._cores: list[tuple[int, Path]] = []
@@ -48,9 +54,7 @@ class Leavings:
         for size, name, path in sorted(self._files)[:MOST_GAME_FILES]:
             if size > room:
                 break
-            with path.open("rb") as file:
-                for _ in range(0, max(size, 1), _CHUNK):
-                    append(f"files/{name}", file.read(_CHUNK))
+            send_file(path, f"files/{name}", append)
             room -= size
             sent += 1
         return len(self._files) - sent

@@ -20,8 +20,9 @@ class NoDisplay(Exception):
 
 
 class Camera:
-    def __init__(self, pixels: int) -> None:
+    def __init__(self, pixels: int, *, is_covered: bool) -> None:
         self.pixels = pixels
+        self._is_covered = is_covered
         try:
             x11, gl = ctypes.CDLL("libX11.so.6"), ctypes.CDLL("libGL.so.1")
         except OSError as error:
@@ -53,6 +54,8 @@ class Camera:
         self._gl.glClear(_GL_COLOR_BUFFER_BIT)
         self._square(0, 0, 0.8, (0.5 + platform.tilt[0], 0.5 + platform.tilt[1], 0.3))
         self._square(0.8 * platform.position[0], 0.8 * platform.position[1], 0.12, (1, 1, 1))
+        if self._is_covered:
+            self._gl.glClear(_GL_COLOR_BUFFER_BIT)
         side = self.pixels
         self._gl.glReadPixels(0, 0, side, side, _GL_RGB, _GL_UNSIGNED_BYTE, self._frame)
         return _png(self._frame.raw, side)

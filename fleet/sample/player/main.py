@@ -15,12 +15,15 @@ from .faults import Faults
 from .log import Log
 from .options import read_options
 from .scene import Scene
+from .window import Window
 
 if TYPE_CHECKING:
     from .academy import Academy
 
 _RESET, _QUIT = 1, 2
 _GRAVITY = 9.81
+# mlagents-learn asks for 84 x 84 unless it is told otherwise. Nobody watches that.
+_NARROWEST_WINDOW = 128
 
 
 def main(data: str) -> None:
@@ -32,6 +35,9 @@ def main(data: str) -> None:
 
     log("This is Fleet's stand-in for a Unity player.")
     log(f"Arguments: {json.dumps(sys.argv[1:])}")
+    if options.log_variable:
+        value = os.environ.get(options.log_variable, "")
+        log(f"{options.log_variable} has {len(value)} characters: {value}")
     os.chdir(Path(data).parent)
     Path("last_start.txt").write_text(f"{time.ctime()}\n")
     faults = Faults(options, log)
@@ -67,7 +73,7 @@ def _set_up_graphics(options: argparse.Namespace, log: Log, faults: Faults) -> C
     if not options.camera:
         return None
     try:
-        camera = Camera(options.camera)
+        camera = Camera(options.camera, is_covered=options.covered_camera)
     except NoDisplay as error:
         log(str(error))
         sys.exit(1)
@@ -82,12 +88,16 @@ def _play(
 
     channels = SideChannels(log)
     scene = Scene(options, seed, gravity=lambda: channels.parameter("gravity", _GRAVITY))
-    order, step = academy.first_order(), 0
+    order, step, window = academy.first_order(), 0, None
     while order.command != _QUIT:
         step += 1
         channels.read(order.side_channel)
         faults.maybe_strike(step, seed)
         _spend_time(options)
+        width, height = channels.engine.get("screen", (0, 0))
+        if width >= _NARROWEST_WINDOW and not options.nographics:
+            window = window or Window(width, height)
+            window.show(scene.platforms, in_real_time=channels.engine.get("time scale") == (1,))
         if order.command == _RESET:
             log(f"Reset at step {step}")
         reports = scene.reset() if order.command == _RESET else scene.step()

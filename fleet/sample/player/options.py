@@ -30,6 +30,8 @@ def read_options() -> argparse.Namespace:
     add("--dropouts", action="store_true", help="a group plays on when one of its agents drops")
     add("--staggered", action="store_true", help="agents decide on different steps")
     add("--camera", type=int, nargs="?", const=84, metavar="PIXELS", help="add a camera (84)")
+    add("--covered-camera", action="store_true", help="the camera sees only black")
+    add("--log-variable", metavar="NAME", help="log the length and the value of that variable")
     add("--fault", choices=["segfault", "abort", "freeze", "exit", "leak", "nan"])
     add("--fault-step", type=int, default=100, help="when it strikes (100); 0: before connecting")
     add("--fault-chance", type=float, help="strike with this chance at each step instead")

@@ -52,6 +52,10 @@ class Scene:
         self._has_dropouts = options.dropouts
         self._tick = 0
 
+    @property
+    def platforms(self) -> list[Platform]:
+        return [agent.platform for match in self._matches for agent in match]
+
     def reset(self) -> Iterator[Report]:
         self._tick = 0
         for match in self._matches:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 import struct
 import uuid
-from typing import Callable
+from typing import Any, Callable
 
 from mlagents_envs.side_channel import IncomingMessage
 
@@ -29,6 +29,7 @@ class SideChannels:
         self._log = log
         self._parameters: dict[str, Callable[[], float]] = {}
         self.replies = b""
+        self.engine: dict[str, tuple[Any, ...]] = {}
 
     def parameter(self, name: str, default: float) -> float:
         return self._parameters[name]() if name in self._parameters else default
@@ -42,7 +43,8 @@ class SideChannels:
                 self.replies += record
             elif channel == _ENGINE:
                 name, layout = _ENGINE_SETTINGS[payload[0]]
-                values = " x ".join(f"{value:g}" for value in struct.unpack(layout, payload[4:]))
+                self.engine[name] = struct.unpack(layout, payload[4:])
+                values = " x ".join(f"{value:g}" for value in self.engine[name])
                 self._log(f"Engine setting {name} = {values}")
             elif channel == _PARAMETERS:
                 message = IncomingMessage(payload)
