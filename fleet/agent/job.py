@@ -18,7 +18,7 @@ SYSTEMD_CORES = "/var/lib/systemd/coredump"
 RESUME = "Continue from the last checkpoint with --resume."
 DISK_FULL = "The disk that holds the run's results is full (No space left on device)."
 FREE_DISK = "Free some of it, as with `fleet prune`. " + RESUME
-ACTIVE_STATES = ("running", "stopping")
+ACTIVE_STATES = ("queued", "running", "stopping")
 # The exit code of the trainer, and of `fleet train`, for each state in which a run can end.
 EXIT_CODES = {"finished": 0, "failed": 1, "refused": 2, "stopped": 4}
 # How long a trainer that was asked to stop may take over its last update and its save.

@@ -19,6 +19,7 @@ class Scores:
     def __init__(self) -> None:
         self._first_rewards: dict[str, list[float]] = defaultdict(list)
         self._rewards: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=EPISODES))
+        self._group_rewards: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=EPISODES))
         self._marks: dict[str, deque[tuple[float, int]]] = defaultdict(
             lambda: deque(maxlen=_REPORTS_IN_RATE)
         )
@@ -27,6 +28,9 @@ class Scores:
         self._rewards[category].append(float(reward))
         if len(self._first_rewards[category]) < EPISODES:
             self._first_rewards[category].append(float(reward))
+
+    def note_group_reward(self, category: str, reward: float) -> None:
+        self._group_rewards[category].append(float(reward))
 
     def describe(
         self, name: str, category: str, step: int, goal: int | None, elo: float | None = None
@@ -42,10 +46,17 @@ class Scores:
             "steps_per_second": rate and round(rate, 1),
             "eta_seconds": None if goal is None else rate and round(max(0, goal - step) / rate),
             "reward": _mean(self._rewards[category]),
+            "group_reward": _mean(self._group_rewards[category]),
             "episodes": len(self._rewards[category]),
             "first_reward": _mean(self._first_rewards[category]),
             "elo": _mean([] if elo is None else [elo]),
         }
+
+
+def whole_reward(behavior: dict[str, Any]) -> float | None:
+    """With its group's, which under POCA may be all that the agents earn."""
+    own, shared = behavior.get("reward"), behavior.get("group_reward")
+    return own if own is None or not shared else round(own + shared, 4)
 
 
 def aged(behavior: dict[str, Any], seconds: float) -> dict[str, Any]:

@@ -25,6 +25,33 @@ class _Document:
 
 
 @dataclass(frozen=True)
+class BestModel(_Document):
+    step: int
+    by: str
+    score: float
+    episodes: int
+    lessons: dict[str, int]
+    file: str
+
+
+@dataclass(frozen=True)
+class Lesson(_Document):
+    parameter: str
+    number: int
+    name: str | None
+
+
+@dataclass(frozen=True)
+class Usage(_Document):
+    cpus: float | None
+    memory: int | None
+    gpu_percent: int | None
+    gpu_memory: int | None
+    mean_cpus: float
+    peak_memory: int
+
+
+@dataclass(frozen=True)
 class Behavior(_Document):
     name: str
     step: int
@@ -34,7 +61,10 @@ class Behavior(_Document):
     idle_seconds: int | None
     reward: float | None
     first_reward: float | None
+    group_reward: float | None
+    episodes: int | None
     elo: float | None
+    best: BestModel | None
 
 
 @dataclass(frozen=True)
@@ -79,6 +109,7 @@ class HistoryPoint(_Document):
     name: str
     step: int
     reward: float | None
+    group_reward: float | None
     elo: float | None
 
 
@@ -98,6 +129,8 @@ class RunStatus(_Document):
     fix: str | None
     diagnosis: Diagnosis | None
     behaviors: list[Behavior]
+    lessons: list[Lesson]
+    usage: Usage | None
     pace: dict[str, float] | None
     limit: Limit | None
     envs: list[Environment]
@@ -114,8 +147,11 @@ class RunStatus(_Document):
 
 def typed(status: Status) -> RunStatus:
     values = status.as_json()
-    for key, kind in (("diagnosis", Diagnosis), ("limit", Limit)):
+    for key, kind in (("diagnosis", Diagnosis), ("limit", Limit), ("usage", Usage)):
         values[key] = values[key] and kind._of(values[key])
-    for key, each in (("behaviors", Behavior), ("envs", Environment), ("crashes", Crash)):
+    for behavior in values["behaviors"]:
+        behavior["best"] = behavior["best"] and BestModel._of(behavior["best"])
+    lists = {"behaviors": Behavior, "lessons": Lesson, "envs": Environment, "crashes": Crash}
+    for key, each in lists.items():
         values[key] = list(map(each._of, values[key]))
     return RunStatus._of(values)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fleet.agent.run_folder import RECORD_NAME
-from fleet.agent.scores import RECENT_SECONDS
+from fleet.agent.scores import RECENT_SECONDS, whole_reward
 from fleet.common.findings import Finding
 from fleet.runs.events import crash_summary
 from fleet.runs.status import Status
@@ -29,7 +29,8 @@ def place_of(status: Status, name: str = "") -> str:
 
 def progress_lines(status: Status) -> list[str]:
     behaviors = [_behavior_line(behavior, status.active) for behavior in status.behaviors]
-    waiting = ["Waiting for the first step"] if status.active else []
+    awaited = "its turn" if status.state == "queued" else "the first step"
+    waiting = [f"Waiting for {awaited}"] if status.active else []
     ready = status.progress.get("spares") if status.active else 0
     spares = [f"  spares ready: {ready}"] if ready else []
     crashes = filter(None, [crash_summary(status.crashes)])
@@ -37,8 +38,10 @@ def progress_lines(status: Status) -> list[str]:
     limited = [f"Limited by the {limit.by}: {limit.cause}.", f"  {limit.fix}"] if limit else []
     return [
         *(behaviors or waiting),
+        *map(_lesson_line, status.lessons),
         *_env_lines(status.envs),
         *spares,
+        *_usage_lines(status),
         *status.pending,
         *crashes,
         *limited,
@@ -47,8 +50,15 @@ def progress_lines(status: Status) -> list[str]:
 
 def outcome_lines(status: Status) -> list[str]:
     """What the run has left, and where."""
+    if status.has_never_started:
+        return []
     lines = [f"Results: {place_of(status, status.launch_file(''))}"]
     lines += [f"Model:   {place_of(status, name)}" for name in status.models]
+    for best in filter(None, (it["best"] for it in status.of_training.behaviors)):
+        score = f"ELO {best['score']:.0f}" if best["by"] == "elo" else f"reward {best['score']:.2f}"
+        lines.append(
+            f"Best:    {place_of(status, best['file'])} ({score} at step {best['step']:,})"
+        )
     if cores := status.cores:
         more = f" and {len(cores) - 1} more" if len(cores) > 1 else ""
         lines.append(f"Core:    {place_of(status, cores[0])}{more}")
@@ -107,12 +117,43 @@ def steps_of(behavior: dict[str, Any]) -> str:
     return "/".join(f"{it:,}" for it in (behavior["step"], behavior["max_steps"]) if it is not None)
 
 
+def score_of(behavior: dict[str, Any]) -> str:
+    if behavior["elo"] is not None:
+        return f"ELO {behavior['elo']:.0f}"
+    reward = whole_reward(behavior)
+    return "-" if reward is None else f"{reward:.2f}"
+
+
+def gigabytes(size: float) -> str:
+    return f"{size / 1e9:.1f} GB"
+
+
+def _lesson_line(lesson: dict[str, Any]) -> str:
+    name = f" ({lesson['name']})" if lesson["name"] else ""
+    return f"  {lesson['parameter']}: lesson {lesson['number']}{name}"
+
+
+def _usage_lines(status: Status) -> list[str]:
+    usage = status.usage
+    if not usage or not usage["peak_memory"]:
+        return []
+    if not status.active:
+        peak = gigabytes(usage["peak_memory"])
+        return [f"Used {usage['mean_cpus']:.1f} CPUs on average, and at most {peak} of memory"]
+    line = f"Using {usage['cpus']:.1f} CPUs and {gigabytes(usage['memory'])} of memory"
+    if usage["gpu_percent"] is not None:
+        line += f"; its GPU is {usage['gpu_percent']}% busy, with {gigabytes(usage['gpu_memory'])}"
+    return [line]
+
+
 def _behavior_line(behavior: dict[str, Any], active: bool) -> str:
     step, goal = behavior["step"], behavior["max_steps"]
     bar = [] if goal is None else [f"[{'#' * min(_BAR, _BAR * step // max(goal, 1)):.<{_BAR}}]"]
     parts = [behavior["name"], *bar, f"{steps_of(behavior)} steps"]
     if behavior["reward"] is not None:
         parts.append(f"reward {behavior['first_reward'] or 0:.2f} -> {behavior['reward']:.2f}")
+    if behavior["group_reward"]:
+        parts.append(f"group reward {behavior['group_reward']:.2f}")
     if behavior["elo"] is not None:
         parts.append(f"ELO {behavior['elo']:.0f}")
     if behavior["steps_per_second"]:

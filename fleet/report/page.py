@@ -38,19 +38,7 @@ def write_report(status: Status, target: Path | None = None) -> Path:
     return target
 
 
-def _page(status: Status) -> str:
-    story = Story(status)
-    lives = story.lives()
-    curves = [
-        plots.plot("Mean reward", story.by_step("reward")),
-        plots.plot("ELO", story.by_step("elo")),
-        plots.plot("Steps a second", story.speeds(), over_time=True),
-    ]
-    told = [
-        (event["at"], text)
-        for event in story.events
-        if event["kind"] not in _LISTED_ELSEWHERE and (text := event_line(event))
-    ]
+def template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -59,7 +47,27 @@ def _page(status: Status) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"duration": plots.duration, "lines": _lines, "quoted": shlex.quote}
-    return environment.get_template("page.html.j2").render(
+    return environment.get_template(name)
+
+
+def _page(status: Status) -> str:
+    story = Story(status)
+    lives = story.lives()
+    curves = [
+        plots.plot("Mean reward", story.by_step("reward"), marks=story.lesson_marks()),
+        plots.plot("Group reward", story.by_step("group_reward"), marks=story.lesson_marks()),
+        plots.plot("ELO", story.by_step("elo"), marks=story.lesson_marks()),
+        plots.plot("Steps a second", story.speeds(), over_time=True),
+        plots.plot("CPUs in use", story.by_time("cpus"), over_time=True),
+        plots.plot("Memory, GB", story.by_time("memory", 1e9), over_time=True),
+        plots.plot("GPU, % busy", story.by_time("gpu_percent"), over_time=True),
+    ]
+    told = [
+        (event["at"], text)
+        for event in story.events
+        if event["kind"] not in _LISTED_ELSEWHERE and (text := event_line(event))
+    ]
+    return template("page.html.j2").render(
         status=status,
         record=status.record,
         story=story,

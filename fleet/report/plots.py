@@ -1,12 +1,13 @@
 """Lays out line plots, for the page to draw as SVG."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from fleet.report.story import Point
 
 LEFT, RIGHT, TOP, BOTTOM = 52, 440, 10, 190
+COLOURS = 8
 _MOST_POINTS = 600
 _ROUND_TIMES = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400]
 
@@ -19,10 +20,22 @@ class Plot:
     x_ticks: list[tuple[float, str]]
     y_ticks: list[tuple[float, str]]
     curves: dict[str, str]
+    # The outline of the band around a curve.
+    bands: dict[str, str]
+    # Upright lines, each with its place, its label and a longer title.
+    marks: list[tuple[float, str, str]]
 
 
-def plot(title: str, curves: Mapping[str, list[Point]], *, over_time: bool = False) -> Plot | None:
-    points = [point for curve in curves.values() for point in curve]
+def plot(
+    title: str,
+    curves: Mapping[str, list[Point]],
+    *,
+    over_time: bool = False,
+    bands: Mapping[str, list[Point]] | None = None,
+    marks: Sequence[tuple[float, str, str]] = (),
+) -> Plot | None:
+    bands = bands or {}
+    points = [point for curve in [*curves.values(), *bands.values()] for point in curve]
     if not points:
         return None
     xs, ys = zip(*points, strict=True)
@@ -32,15 +45,18 @@ def plot(title: str, curves: Mapping[str, list[Point]], *, over_time: bool = Fal
         time_ticks(x_end) if over_time else [it for it in _round_numbers(0, x_end) if it <= x_end]
     )
     across, up = _scale(0, x_end, LEFT, RIGHT), _scale(y_ticks[0], y_ticks[-1], BOTTOM, TOP)
+
+    def drawn(line: list[Point]) -> str:
+        return " ".join(f"{across(x)},{up(y)}" for x, y in _thinned(line))
+
     return Plot(
         title,
         "time" if over_time else "steps",
         [(across(x), duration(x) if over_time else _short(x)) for x in x_ticks],
         [(up(y), _short(y)) for y in y_ticks],
-        {
-            name: " ".join(f"{across(x)},{up(y)}" for x, y in _thinned(curve))
-            for name, curve in curves.items()
-        },
+        {name: drawn(curve) for name, curve in curves.items()},
+        {name: drawn(outline) for name, outline in bands.items()},
+        [(across(x), label, title) for x, label, title in marks if x <= x_end],
     )
 
 
@@ -72,7 +88,7 @@ def _scale(low: float, high: float, start: float, end: float) -> Callable[[float
 
 
 def _thinned(curve: list[Point]) -> list[Point]:
-    return [*curve[:: len(curve) // _MOST_POINTS + 1], curve[-1]]
+    return [*curve[:: len(curve) // _MOST_POINTS + 1], *curve[-1:]]
 
 
 def _short(number: float) -> str:

@@ -1,5 +1,6 @@
 """Reads from a run folder what the report tells."""
 
+import base64
 import json
 import re
 from collections import defaultdict
@@ -10,7 +11,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from fleet.agent.run_folder import BACKTRACE, CORE, LOGS, RunFolder, last_lines
+from fleet.agent.run_folder import BACKTRACE, CORE, LOGS, PICTURES, RunFolder, last_lines
+from fleet.runs.differences import changes_between
 from fleet.runs.status import Status
 
 Line = dict[str, Any]
@@ -18,6 +20,9 @@ Point = tuple[float, float]
 
 _TAIL_LINES = 25
 _BACKTRACE_LINES = 30
+_MOST_MARKS = 30
+_MOST_CONFIGS = 20
+_MOST_PICTURES, _LARGEST_PICTURE = 24, 1 << 20
 _CONNECTED = re.compile(r"with package version (\S+) and communication version (\S+)")
 
 
@@ -48,7 +53,7 @@ class Story:
 
     def __init__(self, status: Status) -> None:
         self._folder = RunFolder(Path(status.folder))
-        record = status.record
+        self._record = record = status.record
         self._offsets = record.get("offsets", {})
         self._began = _clock(record["started"])
         self.events = list(self._lines(self._folder.events, self._offsets))
@@ -69,6 +74,44 @@ class Story:
                 curve.pop()
             curve.append((line["step"], line[key]))
         return curves
+
+    def by_time(self, key: str, unit: float = 1) -> dict[str, list[Point]]:
+        """One curve, for a value of the whole run."""
+        lines = (it for it in self._history if it["at"] >= 0 and it.get(key) is not None)
+        return {key: [(it["at"], it[key] / unit) for it in lines]}
+
+    def lesson_marks(self) -> list[tuple[float, str, str]]:
+        """The step at which each lesson after the first began, with its number and its title."""
+        began: dict[tuple[str, int], float] = {}
+        for line in self._history:
+            for parameter, number in line.get("lessons", {}).items():
+                began.setdefault((parameter, number), line["step"])
+        marks = [(at, str(it[1]), f"{it[0]}: lesson {it[1]}") for it, at in began.items() if it[1]]
+        return marks[-_MOST_MARKS:]
+
+    def pictures(self) -> list[tuple[Line, str]]:
+        """The latest from each camera sensor, in base64."""
+        latest = {Path(it["file"]).name: it for it in self.of_kind("picture_kept")}
+        found = []
+        for name, event in list(latest.items())[:_MOST_PICTURES]:
+            path = self._folder.path / PICTURES / name
+            if path.is_file() and path.stat().st_size <= _LARGEST_PICTURE:
+                found.append((event, base64.b64encode(path.read_bytes()).decode()))
+        return found
+
+    def configs(self) -> list[tuple[Line, str, list[str]]]:
+        """Each launch that kept its config, and how it differs from the launch before it."""
+        launches = [it for it in [*self._record["earlier"], self._record] if it.get("plan")]
+        pairs = list(zip([None, *launches], launches, strict=False))[-_MOST_CONFIGS:]
+        return [
+            (
+                it,
+                it["plan"]["config"],
+                changes_between(before["plan"], it["plan"]) if before else [],
+            )
+            for before, it in pairs
+            if it["plan"].get("config") and not it["plan"].get("command")
+        ]
 
     def speeds(self) -> dict[str, list[Point]]:
         """Steps per second, averaged over several lines since no step is counted in an update."""

@@ -102,8 +102,27 @@ class Status:
 
     @property
     def behaviors(self) -> list[dict[str, Any]]:
-        behaviors = list(self.progress.get("behaviors", []))
+        behaviors = [
+            it | {key: it.get(key) for key in ("group_reward", "episodes", "best")}
+            for it in self.progress.get("behaviors", [])
+        ]
         return behaviors if self.active else [it | {"eta_seconds": None} for it in behaviors]
+
+    @property
+    def lessons(self) -> list[dict[str, Any]]:
+        return list(self.progress.get("lessons", []))
+
+    @property
+    def usage(self) -> dict[str, Any] | None:
+        """Once the run has ended, only its mean and its peak remain."""
+        usage = self.progress.get("usage")
+        present = dict.fromkeys(["cpus", "memory", "gpu_percent", "gpu_memory"])
+        return usage if self.active or not usage else usage | present
+
+    @property
+    def has_never_started(self) -> bool:
+        """Whether it has only waited in a queue, and so has no results."""
+        return bool(self.record.get("never_started"))
 
     @property
     def envs(self) -> list[dict[str, Any]]:
@@ -137,6 +156,8 @@ class Status:
                 for key in ("started", "ended", "cause", "fix", "diagnosis")
             },
             "behaviors": self.behaviors,
+            "lessons": self.lessons,
+            "usage": self.usage,
             "pace": self.progress.get("pace"),
             "limit": self.limit and asdict(self.limit),
             "envs": self.envs,

@@ -30,4 +30,6 @@ class History:
                 shared["lessons"] = {it["parameter"]: it["number"] for it in training["lessons"]}
             for behavior in training.get("behaviors", []):
                 facts = {key: behavior.get(key) for key in ("name", "step", "reward", "elo")}
+                if behavior.get("group_reward"):
+                    facts["group_reward"] = behavior["group_reward"]
                 append_json(self._path, {"time": now(), **facts, **shared})

@@ -71,6 +71,8 @@ class Watcher:
                 self._checkpoints.kept.note_stat(reporter.category, key, value)
             if key == "Environment/Cumulative Reward":
                 self._progress.note_reward(reporter.category, value)
+            if key == "Environment/Group Cumulative Reward":
+                self._progress.note_group_reward(reporter.category, value)
             add_stat(reporter, key, value, *more, **named)
 
         TrainerController.advance = watched_advance
