@@ -4,10 +4,11 @@ import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from fleet.agent.job import SAVE_SECONDS
-from fleet.common.errors import FleetError
+from fleet.common.errors import FleetError, InputError
+from fleet.places.queue import Queue
 from fleet.plan.plan import HostFacts, Plan
 from fleet.request.request import Request
 from fleet.runs.entries import RunEntry
@@ -17,6 +18,10 @@ from fleet.runtimes.interface import Prepared
 _Place = TypeVar("_Place", bound="Place")
 # Beyond saving, the players must quit and hand in their evidence.
 _STOP_SECONDS = SAVE_SECONDS + 180
+
+
+class NothingToResume(InputError):
+    """The run has no checkpoint."""
 
 
 class Run(Protocol):
@@ -44,6 +49,9 @@ class Run(Protocol):
     def ask_to_stop(self) -> None:
         """Returns at once. It does nothing to a run that has ended."""
 
+    def ask_to_save(self) -> None:
+        """Writes SAVE_REQUEST into a live run. The trainer deletes it once it has saved."""
+
     def stop(self) -> Status:
         """Waits until the run has saved and ended."""
         deadline = time.monotonic() + _STOP_SECONDS
@@ -51,7 +59,7 @@ class Run(Protocol):
             if time.monotonic() > deadline:
                 raise FleetError("The run does not stop.", "End it with `fleet stop --kill`.")
             # It is asked until it answers, since a run that is still starting may miss the request.
-            if status.state == "running":
+            if status.state != "stopping":
                 self.ask_to_stop()
             time.sleep(0.3)
         return status
@@ -67,7 +75,7 @@ class Run(Protocol):
 
     def collect_if_ours(self, status: Status) -> Status:
         """Collects a run that has ended with this status, if it was started from here."""
-        return self.collect()[0] if self.entry else status
+        return self.collect()[0] if self.entry and not status.has_never_started else status
 
     def remove(self, *, force: bool) -> str:
         """Removes it from its place, and forgets it. Returns what became of the results."""
@@ -106,12 +114,31 @@ class Place(Protocol):
     def prepare(self, plans: Sequence[Plan]) -> list[Prepared | None]:
         """Builds and sends the software. None for a host that has no part in the run."""
 
+    def software_key(self, plan: Plan) -> object:
+        """Plans of one build that have the same key can share what `prepare` gives."""
+        return plan.lock.mlagents, plan.lock.name, plan.lock.extra, plan.graphics
+
     def launch(self, plans: Sequence[Plan], prepared: Sequence[Prepared | None]) -> Run: ...
+
+    def enqueue(self, queue: Queue) -> list[Run]:
+        """Returns once the runs wait there. They then go on without this process."""
 
     def open(self, run_id: str, folder: Path) -> Run:
         """The run need not exist."""
 
     def runs(self) -> list[Run]: ...
+
+    def statuses(self, runs: Sequence[Run]) -> list[Status | None]:
+        """Like `found` for each of its runs, in as few calls as it can."""
+        return [run.found() for run in runs]
+
+    def load(self) -> dict[str, Any]:
+        """How busy its machine is."""
+        raise InputError(f"Fleet cannot see the machines of {self.name}.", "Ask their admin.")
+
+    def tensorboard(self, runs: Sequence[Run]) -> AbstractContextManager[int]:
+        """Serves runs, or the folders of groups, on a port of this machine's loopback."""
+        raise InputError(f"TensorBoard cannot run on {self.name}.", "Collect the runs first.")
 
     def close(self) -> None: ...
 

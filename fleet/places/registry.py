@@ -1,8 +1,9 @@
 """Picks the place for a run. With the runtimes' registry, it alone knows them by name."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from fleet.common.errors import InputError
 from fleet.common.progress import Reporter
@@ -38,6 +39,13 @@ def place_for(settings: Settings, reporter: Reporter) -> Place:
     return LocalPlace(settings, reporter)
 
 
+def for_each_host(settings: Settings) -> list[Settings]:
+    """For runs that each go on one host."""
+    return [replace(settings, hosts=(replace(it, envs=None),)) for it in settings.hosts] or [
+        settings
+    ]
+
+
 def place_of(entry: RunEntry | None, settings: Settings, reporter: Reporter) -> Place:
     """Where the entry says that its run is. With none, this machine."""
     if entry and entry.cluster:
@@ -65,6 +73,18 @@ def for_one_place(settings: Settings, given: Collection[str]) -> Settings:
             "--context, --namespace and --registry are for Kubernetes.", "Add --runtime kubernetes."
         )
     return settings
+
+
+def beaten_place_flags(earlier: Mapping[str, Any], now: Mapping[str, Any]) -> set[str]:
+    """The flags of an earlier command that name another place than the present ones do."""
+    of_hosts, of_cluster = {"host", "local"}, {*CLUSTER_SETTINGS, "registry"}
+    if now.get("runtime") == _CLUSTER:
+        return of_hosts
+    if now.keys() & of_hosts:
+        return (
+            of_hosts | of_cluster | ({"runtime"} if earlier.get("runtime") == _CLUSTER else set())
+        )
+    return of_cluster if "runtime" in now else set()
 
 
 def renderer_for(settings: Settings) -> Renderer:

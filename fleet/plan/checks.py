@@ -111,7 +111,11 @@ def _check_memory(plan: Plan, runs: int) -> Iterator[Finding]:
         takers = f"{count} environment" if count == 1 else f"{count} environments"
         if runs > 1:
             takers = f"{runs} runs with {takers} each"
-        fewer = "Lower --num-envs, give fewer --seeds" if runs > 1 else "Lower --num-envs"
+        fewer = (
+            "Lower --num-envs, give fewer --seeds or a lower --at-once"
+            if runs > 1
+            else "Lower --num-envs"
+        )
         yield warning(
             "host-memory",
             f"{takers} may take {needed / _GB:.1f} GB of memory, and there are "

@@ -16,7 +16,6 @@ from fleet.releases.locks import Lock, find_lock
 from fleet.request.request import Request
 from fleet.settings.table import Settings, flag
 from fleet.settings.variables import as_mapping
-from fleet.software.read_overrides import ML_AGENTS, wheel_versions
 
 START_TIMEOUT = 120.0
 HANG_TIMEOUT = 60.0
@@ -178,18 +177,20 @@ class Plan:
             stop_at_reward=settings.stop_at_reward,
             trainer_variables=as_mapping(settings.trainer_env),
             player_variables=as_mapping(settings.player_env),
-            evaluation=played and {"episodes": played.episodes, "lesson": played.lesson},
+            evaluation={"episodes": played.episodes, "lesson": played.lesson} if played else None,
             video=self.video,
-            about={"plan": self._summary(), "images": images, "host": self.host.for_record()},
+            about={"plan": self.summary(), "images": images, "host": self.host.for_record()},
         )
 
     def _speedups_off(self) -> str | None:
         if not self.settings.speedups:
             return "--no-speedups was given"
-        is_from_source = wheel_versions(self.request.overrides.wheels).keys() & ML_AGENTS
+        wheels = [*self.request.overrides.wheels, *self.lock.wheels]
+        is_from_source = any(it.startswith(("mlagents-", "mlagents_envs-")) for it in wheels)
         return "ML-Agents is built from source" if is_from_source else None
 
-    def _summary(self) -> dict[str, Any]:
+    def summary(self) -> dict[str, Any]:
+        """For run.json."""
         request = self.request
         return {
             "fleet": __version__,
@@ -211,6 +212,7 @@ class Plan:
             "num_envs": request.choices.num_envs,
             "arguments": request.arguments,
             "config": request.config,
+            "given": request.given,
             "settings": self.settings.for_record(),
         }
 

@@ -48,3 +48,5 @@ class Request:
     # The trainer config after `--set`, with the user's own paths, as YAML.
     config: str = ""
     evaluation: Evaluation | None = None
+    # The command's flags, as `remembering.py` keeps them.
+    given: dict[str, Any] = field(default_factory=dict)

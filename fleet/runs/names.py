@@ -28,3 +28,8 @@ def checked_run_id(text: str) -> str:
 def slug(run_id: str) -> str:
     """The id as far as container names allow it."""
     return re.sub(r"[^a-z0-9]+", "-", run_id.lower())[:30].strip("-") or "run"
+
+
+def in_natural_order(name: object) -> list[str]:
+    """A key for sorting, under which seed-2 comes before seed-10."""
+    return [re.sub(r"\d+", lambda it: it[0].zfill(20), part) for part in str(name).split("/")]

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
@@ -152,18 +152,22 @@ class DockerRuntime:
             self._api.remove_volume(_name(entry, "link"))
 
     @contextmanager
-    def tensorboard(self, trainer: str, folder: Path) -> Iterator[int]:
+    def tensorboard(self, trainer: str, folders: Mapping[str, Path]) -> Iterator[int]:
+        mounts = [
+            types.Mount(f"/fleet/runs/{name}".rstrip("/"), str(folder), "bind", read_only=True)
+            for name, folder in folders.items()
+        ]
         with engine_errors():
             made = self._api.create_container(
                 trainer,
-                tensorboard_command("/fleet/runs", "0.0.0.0", _TENSORBOARD_PORT),
+                tensorboard_command("--logdir=/fleet/runs", "0.0.0.0", _TENSORBOARD_PORT),
                 user=self.facts().owner,
                 stdin_open=True,
                 ports=[_TENSORBOARD_PORT],
                 host_config=self._api.create_host_config(
                     **_CONFINED,
                     auto_remove=True,
-                    mounts=[types.Mount("/fleet/runs", str(folder), "bind", read_only=True)],
+                    mounts=mounts,
                     port_bindings={_TENSORBOARD_PORT: ("127.0.0.1",)},
                 ),
             )["Id"]

@@ -1,6 +1,6 @@
 """What every runtime does."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,9 +38,9 @@ def software_is_gone(name: str) -> InputError:
     )
 
 
-def tensorboard_command(folder: str, address: str, port: int) -> list[str]:
+def tensorboard_command(source: str, address: str, port: int) -> list[str]:
     """It exits when its stdin closes, so it cannot outlive the command that started it."""
-    arguments = ["--logdir", folder, "--host", address, "--port", str(port)]
+    arguments = [source, "--host", address, "--port", str(port)]
     script = 'python -m tensorboard.main "$@" & cat > /dev/null; kill $!'
     return ["sh", "-c", script, "sh", *arguments]
 
@@ -84,8 +84,11 @@ class Runtime(Protocol):
     def remove(self, entry: RunEntry) -> None:
         """Kills and removes whatever is left of the run, except its results."""
 
-    def tensorboard(self, trainer: str, folder: Path) -> AbstractContextManager[int]:
-        """Serves a folder with the named trainer software, on the port of 127.0.0.1 it gives."""
+    def tensorboard(self, trainer: str, folders: Mapping[str, Path]) -> AbstractContextManager[int]:
+        """Serves folders, each under its name, with the named trainer software.
+
+        Gives a port of 127.0.0.1. The only folder may have an empty name.
+        """
 
     def debugger(self, autopsy: DebugTarget, *, terminal: bool) -> list[str]:
         """The command that opens a core in gdb, among the binaries that made it."""

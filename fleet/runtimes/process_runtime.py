@@ -2,12 +2,14 @@
 
 import os
 import platform
+import re
 import shutil
 import signal
 import socket
 import subprocess
 import sys
-from collections.abc import Collection, Iterator
+import tempfile
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -168,17 +170,20 @@ class ProcessRuntime:
             remove_tree((entry.workspace / "link").readlink())
 
     @contextmanager
-    def tensorboard(self, trainer: str, folder: Path) -> Iterator[int]:
+    def tensorboard(self, trainer: str, folders: Mapping[str, Path]) -> Iterator[int]:
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
-        with subprocess.Popen(
-            tensorboard_command(str(folder), "127.0.0.1", port),
-            cwd=trainer,
-            env=isolated_variables(Path(trainer)),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
+        with (
+            tempfile.TemporaryDirectory() as links,
+            subprocess.Popen(
+                tensorboard_command(_log_folders(folders, Path(links)), "127.0.0.1", port),
+                cwd=trainer,
+                env=isolated_variables(Path(trainer)),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            ),
         ):
             yield port
 
@@ -211,6 +216,17 @@ class ProcessRuntime:
                 if process.cmdline()[2:3] in (["fleet.agent.supervisor"], ["fleet.agent.keeper"]):
                     return process
         return None
+
+
+def _log_folders(folders: Mapping[str, Path], links: Path) -> str:
+    """TensorBoard's list has no way to escape a comma or a colon, so it names links."""
+    if "" in folders:
+        return f"--logdir={folders['']}"
+    listed = []
+    for number, (name, folder) in enumerate(folders.items()):
+        (links / str(number)).symlink_to(folder)
+        listed.append(f"{re.sub('[,:]', '_', name)}:{links}/{number}")
+    return f"--logdir_spec={','.join(listed)}"
 
 
 def _processes(entry: RunEntry) -> list[psutil.Process]:

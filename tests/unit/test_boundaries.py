@@ -60,5 +60,6 @@ def test_verbs_load_none_of_the_linux_only_agent():
             ),
             "limits",
             "spans",
+            "usage",
         )
     }

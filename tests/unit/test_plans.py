@@ -5,10 +5,10 @@ import pytest
 import yaml
 
 from fleet.cli.output import Output
+from fleet.common.codec import decode, encode
 from fleet.common.errors import HostError, InputError
 from fleet.common.filesets import fingerprint
 from fleet.images.stages import Base
-from fleet.places.ssh.codec import decode, encode
 from fleet.plan.checks import check_plan
 from fleet.plan.plan import HostFacts, Plan, make_plan
 from fleet.plan.seeds import for_seed

@@ -36,7 +36,11 @@ def fit_in_secret(inputs: FileSet) -> bool:
 
 
 class Manifests:
-    def __init__(self, plan: Plan, images: Mapping[str, Any], launch: str) -> None:
+    def __init__(
+        self, plan: Plan, images: Mapping[str, Any], launch: str, *, one_pod: bool = False
+    ) -> None:
+        """With `one_pod`, the environments are sidecars of the trainer, and are placed with it."""
+        self._one_pod = one_pod
         self._run_id, self._settings, self._launch = (
             plan.request.choices.run_id,
             plan.settings,
@@ -45,7 +49,7 @@ class Manifests:
         self._images = {role: image["pushed"] for role, image in images.items()}
         (trainer_key, trainer), (envs_key, envs) = map(new_identity, ("trainer", "environments"))
         link = Link("", PORT, own=trainer_key + trainer, peer=envs)
-        self._plan = replace(plan, share=replace(plan.share, link=link))
+        self._plan = plan if one_pod else replace(plan, share=replace(plan.share, link=link))
         inputs = self._plan.input_files(launch, dict(images))
         self._has_all_inputs = fit_in_secret(plan.request.inputs.files)
         notify = self._settings.notify
@@ -89,7 +93,9 @@ class Manifests:
         job = self._job(
             "trainer",
             containers,
-            initContainers=[self._gateway(image, "trainer-keys", plan.gateway_options())],
+            initContainers=list(map(self._sidecar_warden, plan.share.wardens))
+            if self._one_pod
+            else [self._gateway(image, "trainer-keys", plan.gateway_options())],
             terminationGracePeriodSeconds=SAVE_SECONDS,
             tolerations=[{"key": "nvidia.com/gpu", "operator": "Exists"}]
             if plan.trainer_gpus
@@ -100,6 +106,8 @@ class Manifests:
 
     def others(self) -> list[Manifest]:
         """The objects that the trainer's Job owns. Policies come before their pods."""
+        if self._one_pod:
+            return [self._secret(), *self._policies()]
         ports = [{"name": "link", "port": PORT}]
         if self._settings.ray_nodes > 1:
             ports.append({"name": "ray", "port": RAY_PORT})
@@ -119,15 +127,24 @@ class Manifests:
                 data[key] = base64.b64encode(content.read()).decode()
         return manifest("Secret", self._run_id, "keys", data=data)
 
-    def _envs(self) -> Manifest:
-        plan, settings, image = self._plan, self._settings, self._images["player"]
-        options = plan.warden_options(BUILD_FOLDER, SYMBOLS)
-        command = commands.warden(0, options, link=LINK, scratch=SCRATCH)
+    def _warden(self, number: int, suffix: str = "") -> Manifest:
+        """The suffix gives it a name and scratch folders of its own."""
+        settings, image = self._settings, self._images["player"]
+        options = self._plan.warden_options(BUILD_FOLDER, SYMBOLS)
+        options["any_port"] |= self._one_pod  # The players of one pod share its loopback.
+        command = commands.warden(number, options, link=LINK, scratch=SCRATCH)
         needs = parts.resources(settings.env_cpus, settings.env_memory, _ENV_NEEDS)
-        mounts = {**_LINK, **_SCRATCH, "scratch": SCRATCH}
-        warden = container("warden", image, command, mounts, needs, PLAYER_UID)
-        warden["command"][-1] = "$(JOB_COMPLETION_INDEX)"  # Its number, which is not to be escaped.
+        own = {name + suffix: path for name, path in {**_SCRATCH, "scratch": SCRATCH}.items()}
+        warden = container(f"warden{suffix}", image, command, _LINK | own, needs, PLAYER_UID)
         warden["volumeMounts"][0]["readOnly"] = True
+        return warden
+
+    def _sidecar_warden(self, number: int) -> Manifest:
+        return self._warden(number, f"-{number}") | {"restartPolicy": "Always"}
+
+    def _envs(self) -> Manifest:
+        plan, image, warden = self._plan, self._images["player"], self._warden(0)
+        warden["command"][-1] = "$(JOB_COMPLETION_INDEX)"  # Its number, which is not to be escaped.
         dial = plan.gateway_options(name_of(self._run_id, "link")) | {"in_pod": True}
         return self._job(
             "envs",
@@ -165,7 +182,7 @@ class Manifests:
         dns = {"ports": [{"port": 53, "protocol": it} for it in ("UDP", "TCP")]}
         to_trainer = [{"to": [{"podSelector": trainer}], "ports": link}, dns]
         among = [{"podSelector": self._learners}]
-        is_open = settings.trainer_network != "none"
+        is_open = settings.trainer_network != "none" or (self._one_pod and settings.env_network)
         inward = [{"from": [{"podSelector": envs}], "ports": link}, {"from": among}]
         rules: dict[str, Any] = {
             "envs": (envs, [], [{}] if settings.env_network else to_trainer),
@@ -208,6 +225,7 @@ class Manifests:
         volumes = {
             "link": _IN_MEMORY,
             "shm": _IN_MEMORY,
+            **{f"shm-{number}": _IN_MEMORY for number in self._plan.share.wardens},
             "results": parts.results_volume(self._run_id),
         }
         secret: dict[str, Manifest] = {}

@@ -15,6 +15,12 @@ RUN_ID, LAUNCH, IMAGE, PULL_SECRET = (
 
 # On a trainer's Job until its command has made the rest: whether the volume is `new` or `kept`.
 STARTING = f"{PREFIX}/starting"
+# On the trainer's Job of a run that waits its turn: whether the volume is `new` or `kept`.
+QUEUED = f"{PREFIX}/queued"
+# On the empty volume of a run that was stopped before its turn.
+NEVER_STARTED = f"{PREFIX}/never-started"
+# A label. Of the pods that share its value, the cluster runs one at a time.
+LANE = f"{PREFIX}/lane"
 
 
 def name_of(run_id: str, role: str = "") -> str:

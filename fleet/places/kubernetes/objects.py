@@ -8,7 +8,7 @@ from typing import TypeVar
 from fleet.common.errors import HostError
 from fleet.common.progress import Reporter
 from fleet.places.kubernetes.api import Manifest, Namespace
-from fleet.places.kubernetes.names import ROLE, STARTING, labels_of, name_of
+from fleet.places.kubernetes.names import QUEUED, ROLE, STARTING, labels_of, name_of
 from fleet.places.kubernetes.obstacles import Obstacle, is_finished, obstacles
 
 Result = TypeVar("Result")
@@ -46,6 +46,18 @@ class Objects:
             return None
         made = datetime.fromisoformat(metadata["creationTimestamp"].replace("Z", "+00:00"))
         return str(volume) if time.time() - made.timestamp() > _STARTING_SECONDS else None
+
+    def waits_its_turn(self) -> str | None:
+        """If a queued run has yet to get a node: whether its volume is `new` or `kept`."""
+        job = self.live_trainer() or {}
+        volume = job.get("metadata", {}).get("annotations", {}).get(QUEUED)
+        if not volume:
+            return None
+        if any(pod["spec"].get("nodeName") for pod in self.pods("trainer")):
+            return None
+        # A pod that was evicted may have left results. A volume that was never bound has none.
+        is_bound = (self.claim() or {}).get("status", {}).get("phase") == "Bound"
+        return "kept" if is_bound else str(volume)
 
     def pods(self, role: str = "") -> list[Manifest]:
         return self.space.find("Pod", labels_of(self.run_id, role))

@@ -5,7 +5,7 @@ from typing import Any
 
 from fleet.agent.job import MOST_CONTAINER_RESTARTS, START_AGAIN
 from fleet.places.kubernetes.api import Manifest
-from fleet.places.kubernetes.names import labels_of, name_of
+from fleet.places.kubernetes.names import LANE, labels_of, name_of
 
 # It differs from the players' user, so that they cannot read the gateway's keys.
 TRAINER_UID = 10002
@@ -103,6 +103,15 @@ def job(
         "template": {"metadata": {"labels": labels_of(run_id, role)}, "spec": pod},
     }
     return manifest("Job", run_id, role, spec=spec)
+
+
+def put_in_lane(job: Manifest, lane: str) -> None:
+    """Every node has the same value for the topology key, so the rule spans the cluster."""
+    pod = job["spec"]["template"]
+    pod["metadata"]["labels"][LANE] = lane
+    rule = {"labelSelector": {"matchLabels": {LANE: lane}}, "topologyKey": "kubernetes.io/os"}
+    apart = {"requiredDuringSchedulingIgnoredDuringExecution": [rule]}
+    pod["spec"]["affinity"] = {"podAntiAffinity": apart}
 
 
 def results_volume(run_id: str) -> Manifest:

@@ -1,7 +1,7 @@
 """A run on Kubernetes."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from functools import cached_property
@@ -9,17 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from fleet.agent.job import ACTIVE_STATES
-from fleet.agent.run_folder import RunFolder
+from fleet.agent.run_folder import SAVE_REQUEST, RunFolder
 from fleet.common.errors import InputError
 from fleet.common.ownership import give_to_user
 from fleet.common.progress import Reporter
 from fleet.places.interface import Run
 from fleet.places.kubernetes.api import Address, Namespace
-from fleet.places.kubernetes.names import name_of
-from fleet.places.kubernetes.objects import Objects
+from fleet.places.kubernetes.names import NEVER_STARTED, name_of
+from fleet.places.kubernetes.objects import CLAIM, Objects
 from fleet.places.kubernetes.volume import SessionLost, Volume, across_lost_sessions
 from fleet.places.local.clearing import ABANDONED, conclude
 from fleet.places.local.run import LocalRun
+from fleet.places.queue import CANCELLED
 from fleet.places.remote.fetching import collect_run
 from fleet.runs.entries import RunEntry, entry_of
 from fleet.runs.status import Status
@@ -29,7 +30,15 @@ _PODS_SECONDS = 5
 
 
 class KubernetesRun(Run):
-    def __init__(self, run_id: str, address: Address, folder: Path, reporter: Reporter) -> None:
+    def __init__(
+        self,
+        run_id: str,
+        address: Address,
+        folder: Path,
+        reporter: Reporter,
+        space: Callable[[], Namespace],
+    ) -> None:
+        self._space = space
         self.run_id = run_id
         self.folder = folder
         self._address = address
@@ -40,7 +49,7 @@ class KubernetesRun(Run):
 
     @cached_property
     def objects(self) -> Objects:
-        return Objects(Namespace(self._address), self.run_id, self._reporter)
+        return Objects(self._space(), self.run_id, self._reporter)
 
     @cached_property
     def volume(self) -> Volume:
@@ -58,8 +67,12 @@ class KubernetesRun(Run):
         return entry if ours == theirs else None
 
     def found(self) -> Status | None:
-        if self._last is None and not self.objects.claim():
-            return None
+        if self._last is None or self._last.has_never_started:
+            if not (claim := self.objects.claim()):
+                return None
+            if NEVER_STARTED in claim["metadata"]["annotations"]:
+                self._last = self._status_of({"record": CANCELLED | {"never_started": True}})
+                return self._last
         self._last = across_lost_sessions(self._look)
         return self._last
 
@@ -81,22 +94,34 @@ class KubernetesRun(Run):
         return list(map(int, self.volume.call("attempts", env=env)))
 
     def ask_to_stop(self) -> None:
-        if not self.status().active:
+        if not (status := self.status()).active:
             return
-        if not self.volume.reach():  # An evicted trainer has saved, and a new one has not begun.
+        if status.state == "queued":
+            self._leave_queue(status)
+        elif not self.volume.reach():  # An evicted trainer has saved, and a new one has not begun.
             self._end("It was stopped on request, while its trainer had no pod.")
         elif self.volume.live_launch:
             with suppress(SessionLost):
                 self.volume.ask("interrupt")
 
+    def ask_to_save(self) -> None:
+        if self.status().state == "running":
+            with suppress(SessionLost):
+                self.volume.ask("write", b"1", name=SAVE_REQUEST, offset=0)
+
     def kill(self) -> Status:
-        self._end("It was killed on request, without saving.")
+        if (status := self.status()).state == "queued":
+            self._leave_queue(status)
+        else:
+            self._end("It was killed on request, without saving.")
         return self.status()
 
     def collect(self, results: Path | None = None) -> tuple[Status, int]:
+        if (status := self.status()).has_never_started or status.state == "queued":
+            return status, 0
         target = (results / self.run_id).resolve() if results else self.folder
         entry = self.entry if target == self.folder else None
-        status, copied = collect_run(self.volume, self.status(), target, is_own_folder=bool(entry))
+        status, copied = collect_run(self.volume, status, target, is_own_folder=bool(entry))
         if status.active:
             return status, copied
         conclude(RunFolder(target))
@@ -108,7 +133,8 @@ class KubernetesRun(Run):
     def remove(self, *, force: bool) -> str:
         entry = self.entry
         if self.objects.claim():
-            if not force and not self.volume.call("is_collected"):
+            is_empty = not force and self.status().has_never_started
+            if not (force or is_empty or self.volume.call("is_collected")):
                 raise InputError(
                     f"The run {self.run_id} has results that were not collected.",
                     "Run `fleet collect` first, or add --force to delete them.",
@@ -147,7 +173,12 @@ class KubernetesRun(Run):
             known = self._last or self._status_of({"record": {"run_id": self.run_id}})
             if self.objects.abandoned_start():
                 return known.with_record(**ABANDONED)
-            return self._while_alive(known, "running")
+            if volume := self.objects.waits_its_turn():
+                status = self._while_alive(known, "queued")
+                # Waiting for room, or for the run before it, is no obstacle here.
+                pending = [it for it in status.pending if "cannot be placed" not in it]
+                return replace(status.with_record(never_started=volume == "new"), pending=pending)
+            return self._while_alive(known.with_record(never_started=False), "running")
         status = self._status_of(self.volume.ask("overview")[0])
         record = status.record
         if launch := self.volume.live_launch:
@@ -183,6 +214,14 @@ class KubernetesRun(Run):
         return replace(
             status, record={"run_id": self.run_id} | status.record, host=self.objects.space.name
         )
+
+    def _leave_queue(self, status: Status) -> None:
+        self.objects.clear()
+        if status.has_never_started or not self.volume.call("overview")["record"]:
+            self.volume.close()
+            self._last = None
+            notes = {"metadata": {"annotations": {NEVER_STARTED: "true"}}}
+            self.objects.space.change(CLAIM, name_of(self.run_id, "results"), notes)
 
     def _end(self, cause: str) -> None:
         self.volume.close()

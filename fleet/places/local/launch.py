@@ -13,6 +13,7 @@ from fleet.common.filesets import write_folder
 from fleet.common.locations import state_dir
 from fleet.common.ownership import give_to_user, make_folder
 from fleet.common.progress import Reporter
+from fleet.places.interface import NothingToResume
 from fleet.places.local.clearing import clear
 from fleet.places.local.custody import note_machine
 from fleet.places.local.run import LocalRun
@@ -22,6 +23,7 @@ from fleet.request.request import Request
 from fleet.runs.copy_mark import refuse_incomplete
 from fleet.runs.entries import RunEntry, entry_of
 from fleet.runs.status import Status
+from fleet.runs.tickets import delete_ticket
 from fleet.runtimes.interface import Prepared, Runtime
 
 _SUPERVISOR_SECONDS = 120
@@ -44,11 +46,21 @@ def check_not_running(request: Request, reporter: Reporter) -> None:
         raise already_running(request)
 
 
-def launch(plan: Plan, runtime: Runtime, prepared: Prepared, reporter: Reporter) -> RunEntry:
+def launch(
+    plan: Plan,
+    runtime: Runtime,
+    prepared: Prepared,
+    reporter: Reporter,
+    *,
+    has_ticket: bool = False,
+) -> RunEntry:
+    """`has_ticket` is for a queue's runner, which may start a run that waits in its queue."""
     request = plan.request
     run_id, folder = request.choices.run_id, request.folder
     # Building may have taken minutes, so the folder is checked again.
-    check_run_folder(request, reporter)
+    if not has_ticket:
+        check_run_folder(request, reporter)
+        delete_ticket(folder)
     with locked(str(folder), reporter):
         earlier = entry_of(folder)
         # Another machine's entry is never cleared from here, but its run has gone silent.
@@ -72,8 +84,9 @@ def launch(plan: Plan, runtime: Runtime, prepared: Prepared, reporter: Reporter)
                 entry.starting_mark.unlink()
                 _await_supervisor(runtime, entry, RunFolder(folder))
         except BaseException:
-            entry.starting_mark.unlink(missing_ok=True)
             remove_tree(entry.secrets)  # So that no webhook is called: the user sees the error.
+            runtime.remove(entry)  # If the engine has gone, the mark stays for the next look.
+            entry.starting_mark.unlink(missing_ok=True)
             clear(entry, runtime, "failed", "Its environments could not be started.")
             # The earlier entry knows where else the run has a copy.
             earlier.save() if earlier and earlier.elsewhere else entry.delete()
@@ -153,13 +166,13 @@ def check_contents(request: Request) -> None:
                 "Choose another --run-id, continue it with --resume, or start over with --force.",
             )
     elif not folder.exists():
-        raise InputError(
+        raise NothingToResume(
             f"Cannot resume {choices.run_id}: {folder} does not exist.",
             "Check --run-id and --results-dir, or leave out --resume.",
         )
     elif not layout.checkpoints(layout.behaviors_folder(folder)):
         trainer = "your own trainer" if layout.is_own else f"mlagents {request.release.trainer}"
-        raise InputError(
+        raise NothingToResume(
             f"Cannot resume {choices.run_id}: it has no checkpoint of {trainer}.",
             "Start it over with --force in place of --resume.",
         )

@@ -1,15 +1,23 @@
 """Takes a request through its steps on this machine."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from fleet.common.progress import Reporter
 from fleet.places.interface import Place, Run
 from fleet.places.local.launch import check_run_folder, launch
+from fleet.places.local.load import machine_load
+from fleet.places.local.queueing import enqueue
 from fleet.places.local.run import LocalRun
+from fleet.places.local.tensorboard import Software, serving
+from fleet.places.queue import Queue
 from fleet.plan.plan import HostFacts, Plan, make_plan
+from fleet.releases.locks import trainers
+from fleet.request.read import read_request
 from fleet.request.request import Request
 from fleet.runs.lookup import all_folders
 from fleet.runtimes.interface import Prepared, Runtime
@@ -28,11 +36,15 @@ class LocalPlace(Place):
     def _runtime(self) -> Runtime:
         return choose_runtime(self._settings.runtime, self._reporter)
 
+    @cached_property
+    def _facts(self) -> HostFacts:
+        return self._runtime.facts()
+
     def check(self, request: Request) -> None:
         check_run_folder(request, self._reporter)
 
     def facts(self, request: Request) -> list[HostFacts]:
-        return [replace(self._runtime.facts(), free_for_results=free_disk(request.folder))]
+        return [replace(self._facts, free_for_results=free_disk(request.folder))]
 
     def plan(self, request: Request) -> list[Plan]:
         return [make_plan(request, self.facts(request)[0])]
@@ -45,6 +57,11 @@ class LocalPlace(Place):
         entry = launch(plans[0], self._runtime, prepared[0], self._reporter)
         return self.open(entry.run_id, Path(entry.folder))
 
+    def enqueue(self, queue: Queue) -> list[Run]:
+        enqueue(queue, self._reporter)
+        requests = (turn.plan.request for turn in queue.bare_turns)
+        return [self.open(it.choices.run_id, it.folder) for it in requests]
+
     def open(self, run_id: str, folder: Path) -> Run:
         return LocalRun(folder, self._reporter, run_id)
 
@@ -52,5 +69,20 @@ class LocalPlace(Place):
         folders = all_folders(self._settings.results, only_there=False)
         return [LocalRun(folder, self._reporter) for folder in folders]
 
+    def load(self) -> dict[str, Any]:
+        return machine_load()
+
+    def tensorboard(self, runs: Sequence[Run]) -> AbstractContextManager[int]:
+        folders: dict[str, Path] = {}
+        for number, run in enumerate(runs, 1):
+            name = run.run_id.replace("\\", "/").replace(":", "").strip("/")
+            folders[f"{name} ({number})" if name in folders else name] = run.folder
+        return serving(folders, self._reporter, self._newest_trainer)
+
     def close(self) -> None:
         """There is no connection to close."""
+
+    def _newest_trainer(self) -> Software:
+        settings = Settings(release=trainers()[-1], variant="cpu", graphics="none")
+        (plan,) = self.plan(read_request(settings, [], None, self._reporter, to_run=False))
+        return plan.host.runtime, self._runtime.prepare(plan).images["trainer"]["name"]

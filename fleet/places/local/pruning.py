@@ -9,8 +9,10 @@ from fleet.agent.scratch import remove_tree
 from fleet.common.errors import FleetError
 from fleet.common.locations import cache_dir
 from fleet.common.progress import Reporter
+from fleet.places.local.queueing import remove_dead_queues
 from fleet.places.local.run import LocalRun
 from fleet.runs.entries import all_entries
+from fleet.runs.tickets import all_tickets
 from fleet.runtimes.registry import RUNTIMES, runtime_named
 
 
@@ -22,7 +24,8 @@ class Pruned:
 
 def prune(unused_days: float, reporter: Reporter) -> Pruned:
     pruned = Pruned()
-    spared: set[str] = set()
+    remove_dead_queues()
+    spared = {name for ticket in all_tickets() if ticket.is_waiting for name in ticket.uses}
     for entry in all_entries():
         if entry.elsewhere:
             continue
@@ -36,7 +39,7 @@ def prune(unused_days: float, reporter: Reporter) -> Pruned:
                     entry.delete()
                 continue
         spared.update(entry.uses)
-    kinds = ("builds", "kits", "pace", "sent", "software")
+    kinds = ("builds", "configs", "kits", "pace", "sent", "software")
     for path in [it for kind in kinds for it in sorted(cache_dir().glob(f"{kind}/*"))]:
         if path.stat().st_mtime < time.time() - unused_days * 86400:
             remove_tree(path) if path.is_dir() else path.unlink()

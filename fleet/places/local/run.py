@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from fleet.agent.job import RESUME
-from fleet.agent.run_folder import RunFolder
+from fleet.agent.run_folder import SAVE_REQUEST, RunFolder
 from fleet.common.errors import InputError
 from fleet.common.file_lock import locked
 from fleet.common.progress import Reporter
@@ -14,12 +15,20 @@ from fleet.places.interface import Run
 from fleet.places.local import custody
 from fleet.places.local.clearing import clear, status_after_end
 from fleet.places.local.debugging import debugger_command
+from fleet.places.queue import CANCELLED, RESUME_SWEEP
 from fleet.runs.collecting import copy_run
 from fleet.runs.entries import RunEntry, entry_of
 from fleet.runs.status import Status
 from fleet.runs.tail import MOST_AT_ONCE
+from fleet.runs.tickets import Ticket, delete_ticket, ticket_of
 from fleet.runtimes.interface import Runtime
 from fleet.runtimes.registry import runtime_named
+
+_QUEUE_LOST = {
+    "state": "stopped",
+    "cause": "Its queue ended before its turn, as happens when the machine restarts.",
+    "fix": RESUME_SWEEP,
+}
 
 
 class LocalRun(Run):
@@ -39,10 +48,18 @@ class LocalRun(Run):
 
     def found(self) -> Status | None:
         status = self.status()
-        return status if status.active or self.folder.exists() or self.entry else None
+        is_known = status.active or status.has_never_started or self.entry
+        return status if is_known or self.folder.exists() else None
 
     def status(self) -> Status:
         """Where there is no run, its state is `unknown`."""
+        # The ticket is read first, since it is deleted once the run has started.
+        ticket = ticket_of(self.folder)
+        status = self.launched_status()
+        return _with_ticket(status, ticket) if ticket and not status.active else status
+
+    def launched_status(self) -> Status:
+        """As if it were in no queue."""
         entry = self.entry
         if entry and not entry.cleared and not entry.elsewhere:
             if self._is_alive(entry) or self._revive_or_clear():
@@ -63,11 +80,17 @@ class LocalRun(Run):
         return bool(entry and is_open and custody.other_machine(entry, self._runtime_of(entry)))
 
     def ask_to_stop(self) -> None:
-        if self.status().active:
+        if not self._leave_queue() and self.status().active:
             entry = self._own_entry()
             self._runtime_of(entry).interrupt(entry)
 
+    def ask_to_save(self) -> None:
+        if self.launched_status().active:
+            (self.folder / SAVE_REQUEST).write_text("1")
+
     def kill(self) -> Status:
+        if self._leave_queue():
+            return self.status()
         with locked(str(self.folder), self._reporter):
             entry, cause = self._own_entry(), "It was killed on request, without saving."
             clear(entry, self._runtime_of(entry), "stopped", cause)
@@ -90,6 +113,8 @@ class LocalRun(Run):
 
     def collect(self, results: Path | None = None) -> tuple[Status, int]:
         status = self.status()
+        if status.has_never_started:
+            return status, 0
         if not RunFolder(self.folder).record.is_file():
             raise InputError(
                 f"The run's folder, {self.folder}, is gone.",
@@ -112,16 +137,31 @@ class LocalRun(Run):
         self.forget()
         return "Its results stay." if self.folder.exists() else ""
 
+    def forget(self) -> None:
+        delete_ticket(self.folder)
+        super().forget()
+
     def tensorboard(self, levels_up: int = 0) -> AbstractContextManager[int]:
         facts = Status.read(self.folder).record
         runtime = runtime_named(facts["plan"]["runtime"], self._reporter)
         folder = [self.folder, *self.folder.parents][levels_up]
-        return runtime.tensorboard(facts["images"]["trainer"]["name"], folder)
+        return runtime.tensorboard(facts["images"]["trainer"]["name"], {"": folder})
 
     def debugger(
         self, env: int | None, attempt: int | None, for_gdb: Sequence[str], *, terminal: bool
     ) -> list[str]:
         return debugger_command(self.folder, env, attempt, for_gdb, terminal, self._reporter)
+
+    def _leave_queue(self) -> bool:
+        """Returns whether it was still waiting."""
+        if not ticket_of(self.folder):
+            return False
+        with locked(f"the turn of {self.folder}", self._reporter):
+            ticket = ticket_of(self.folder)
+            if not ticket or not ticket.is_waiting or self.launched_status().active:
+                return False
+            ticket.end(**CANCELLED)
+            return True
 
     def _runtime_of(self, entry: RunEntry) -> Runtime:
         runtime = self._runtimes.get(entry.runtime) or runtime_named(entry.runtime, self._reporter)
@@ -200,7 +240,22 @@ class LocalRun(Run):
                 return True
             cause = f"The supervisor ended without warning. {runtime.last_words(entry)}"
             clear(entry, runtime, "failed", cause.strip())
+            self._runtimes.clear()  # A group of runs would keep hundreds of sockets open.
             return False
+
+
+def _with_ticket(status: Status, ticket: Ticket) -> Status:
+    is_new = "launch" not in status.record or bool(status.record.get("abandoned"))
+    if ticket.is_waiting:
+        ending: dict[str, Any] = {"state": "queued", "cause": None, "fix": None, "ended": None}
+    elif is_new or (ticket.ending and ticket.ending["state"] == "failed"):
+        ending = ticket.ending or _QUEUE_LOST
+    else:
+        return status
+    kept = {key: it for key, it in status.record.items() if key not in ("diagnosis", "excerpt")}
+    return replace(
+        status, record=kept | ending | {"run_id": ticket.run_id, "never_started": is_new}
+    )
 
 
 def _explained(status: Status) -> Status:

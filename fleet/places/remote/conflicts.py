@@ -6,6 +6,7 @@ from fleet.agent.run_folder import RunFolder
 from fleet.common.errors import InputError
 from fleet.common.filesets import File
 from fleet.common.ownership import give_to_user
+from fleet.places.interface import NothingToResume
 from fleet.places.local.launch import already_running, check_contents
 from fleet.request.request import Request
 from fleet.runs.copy_mark import refuse_incomplete
@@ -29,7 +30,7 @@ def check_far_run(
     there = find()
     if there and there.active:
         raise already_running(request)
-    if there and not (choices.resume or choices.force):
+    if there and not there.has_never_started and not (choices.resume or choices.force):
         raise InputError(
             f"The run {choices.run_id} exists on {place}.",
             "Choose another --run-id, continue it with --resume, or start over with --force.",
@@ -37,7 +38,7 @@ def check_far_run(
     if is_newer_here(request, there, place) or not there:
         check_contents(request)
     elif choices.resume and not has_checkpoint():
-        raise InputError(
+        raise NothingToResume(
             f"Cannot resume {choices.run_id}: it has no checkpoint on {place}.",
             "Start it over with --force in place of --resume.",
         )

@@ -1,18 +1,20 @@
 """Takes a request to its hosts: checks them, sends what they lack, and starts the run."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from fleet.common.codec import decode, encode
 from fleet.common.errors import FleetError, HostError
 from fleet.common.progress import Reporter
 from fleet.places.interface import Place, Run
 from fleet.places.local.launch import check_not_running
 from fleet.places.local.pruning import Pruned
+from fleet.places.queue import Queue
 from fleet.places.remote.conflicts import check_far_run, is_newer_here, results_so_far
-from fleet.places.ssh.codec import decode, encode
 from fleet.places.ssh.connection import Connection
 from fleet.places.ssh.connections import Connections, in_parallel
 from fleet.places.ssh.image_pushing import push_images
@@ -20,13 +22,16 @@ from fleet.places.ssh.peers import make_links
 from fleet.places.ssh.provisioning import Provisioner
 from fleet.places.ssh.run import SshRun
 from fleet.places.ssh.sending import Sent, send_files
+from fleet.places.ssh.tunnel import tunnel
 from fleet.plan.accepting import accept_alone
 from fleet.plan.plan import HostFacts, Plan, make_plan
 from fleet.plan.shares import shares_of, spread
 from fleet.request.request import Request
 from fleet.runs.entries import RunEntry, entry_of
 from fleet.runs.names import checked_run_id
+from fleet.runs.status import Status
 from fleet.runtimes.interface import Prepared
+from fleet.settings.hosts import Host
 from fleet.settings.table import Settings
 
 
@@ -101,6 +106,20 @@ class SshPlace(Place):
         entry.save()
         return run
 
+    def enqueue(self, queue: Queue) -> list[Run]:
+        requests = [turn.plan.request for turn in queue.turns]
+        runs = list(map(self._run, requests))
+        for request, there in zip(requests, self.statuses(runs), strict=True):
+            if is_newer_here(request, there, self.hosts[0].name):
+                self._upload_results(request)
+        send_files(self.connection(0), "the trainer's inputs", queue.inputs)
+        self.connection(0).call("training.enqueue", queue=encode(queue))
+        # The host names each launch only when its turn comes.
+        noted = [asdict(self.hosts[0]) | {"launch": "queued"}]
+        for run in runs:
+            RunEntry(run.run_id, str(run.folder), "queued", "ssh", hosts=noted).save()
+        return list(runs)
+
     def open(self, run_id: str, folder: Path) -> Run:
         host, entry = self.hosts[0], entry_of(folder)
         if entry and entry.elsewhere == host.name and entry.hosts and not host.dir:
@@ -110,6 +129,24 @@ class SshPlace(Place):
     def runs(self) -> list[Run]:
         run_ids = map(checked_run_id, self.connection(0).call("runs.run_ids"))
         return [self.open(it, (self._settings.results / it).resolve()) for it in run_ids]
+
+    def statuses(self, runs: Sequence[Run]) -> list[Status | None]:
+        found: dict[Run, Status | None] = {}
+        for host, own in self._by_host(runs).items():
+            answers = self._connections.to(host).call(
+                "runs.statuses", run_ids=[run.run_id for run in own]
+            )
+            for run, it in zip(own, answers, strict=True):
+                found[run] = it and replace(decode(Status, it), host=host.name)
+        return [found[run] for run in runs]
+
+    def load(self) -> dict[str, Any]:
+        return dict(self.connection(0).call("runs.load"))
+
+    def tensorboard(self, runs: Sequence[Run]) -> AbstractContextManager[int]:
+        connection = self._connections.to(next(iter(self._by_host(runs))))
+        port = connection.call("tensorboard.serve_several", run_ids=[it.run_id for it in runs])
+        return tunnel(connection.ssh, port)
 
     def close(self) -> None:
         self._connections.close()
@@ -135,6 +172,14 @@ class SshPlace(Place):
 
     def _run(self, request: Request) -> SshRun:
         return SshRun(request.choices.run_id, self.hosts[0], request.folder, self._connections)
+
+    def _by_host(self, runs: Sequence[Run]) -> dict[Host, list[Run]]:
+        """Runs of one host may differ in its --host-dir."""
+        found: dict[Host, list[Run]] = defaultdict(list)
+        for run in runs:
+            assert isinstance(run, SshRun)
+            found[run.host].append(run)
+        return found
 
     def _has_checkpoint(self, request: Request) -> bool:
         return bool(self.connection(0).call("runs.has_checkpoint", **asdict(request.layout)))

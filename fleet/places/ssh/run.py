@@ -1,28 +1,25 @@
 """A run whose trainer is on a host."""
 
 import shlex
-import socket
-import subprocess
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from fleet.common.codec import decode
 from fleet.common.errors import FleetError, HostError, InputError
 from fleet.places.interface import Run
 from fleet.places.remote.fetching import collect_run
-from fleet.places.ssh.codec import decode
 from fleet.places.ssh.connection import Connection, ConnectionLost
 from fleet.places.ssh.connections import Connections
-from fleet.places.ssh.openssh import end_ssh, start_ssh
+from fleet.places.ssh.tunnel import tunnel
 from fleet.runs.entries import RunEntry, entry_of
 from fleet.runs.status import Status
 from fleet.settings.hosts import Host
 
 _RECONNECT_SECONDS = 60
-_TENSORBOARD_PORTS = [*range(6006, 6026), 0]
 
 
 class SshRun(Run):
@@ -61,12 +58,16 @@ class SshRun(Run):
     def ask_to_stop(self) -> None:
         self._ask("runs.ask_to_stop")
 
+    def ask_to_save(self) -> None:
+        self._ask("runs.ask_to_save")
+
     def kill(self) -> Status:
         self._ask("runs.kill")
         return self.status()
 
     def collect(self, results: Path | None = None) -> tuple[Status, int]:
-        status = self.status()
+        if (status := self.status()).has_never_started:
+            return status, 0
         target = (results / self.run_id).resolve() if results else self.folder
         entry = self.entry if target == self.folder else None
         status, copied = collect_run(self._connection, status, target, is_own_folder=bool(entry))
@@ -87,19 +88,9 @@ class SshRun(Run):
             entry.delete()
         return f"Its folder on {self.host.name} is deleted; what was collected stays."
 
-    @contextmanager
-    def tensorboard(self, levels_up: int = 0) -> Iterator[int]:
+    def tensorboard(self, levels_up: int = 0) -> AbstractContextManager[int]:
         theirs = int(self._ask("tensorboard.serve", levels_up=levels_up)[0])
-        ours = _free_port()
-        # `cat` ends with its input, so the tunnel closes when this process does.
-        command = self._connection.ssh.command(
-            "cat", forward=f"127.0.0.1:{ours}:127.0.0.1:{theirs}"
-        )
-        tunnel = start_ssh(command, subprocess.DEVNULL)
-        try:
-            yield ours
-        finally:
-            end_ssh(tunnel)
+        return tunnel(self._connection.ssh, theirs)
 
     def debugger(
         self, env: int | None, attempt: int | None, for_gdb: Sequence[str], *, terminal: bool
@@ -141,10 +132,3 @@ class SshRun(Run):
 
 def noted_host(noted: dict[str, Any]) -> Host:
     return Host(**{key: value for key, value in noted.items() if key != "launch"})
-
-
-def _free_port() -> int:
-    for port in _TENSORBOARD_PORTS:
-        with suppress(OSError), socket.create_server(("127.0.0.1", port)) as free:
-            return int(free.getsockname()[1])
-    raise HostError("No port is free for TensorBoard.", "Close some programs, and try again.")

@@ -4,8 +4,8 @@ from typing import Any
 
 from fleet.agent.results import Results
 from fleet.agent.run_folder import RECORD_NAME
+from fleet.common.codec import decode
 from fleet.common.filesets import File, write_folder
-from fleet.places.ssh.codec import decode
 from fleet.places.ssh.service.session import Session
 
 

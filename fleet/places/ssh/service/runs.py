@@ -8,17 +8,27 @@ from typing import Any
 
 from fleet.agent.results import Results
 from fleet.agent.scratch import remove_tree
+from fleet.common.codec import encode
 from fleet.common.errors import InputError
 from fleet.places.local import pruning
-from fleet.places.ssh.codec import encode
+from fleet.places.local.load import machine_load
+from fleet.places.local.queueing import any_queue_is_served
 from fleet.places.ssh.service.session import Session
 from fleet.runs.layouts import Layout
-from fleet.runs.lookup import all_folders
+from fleet.runs.lookup import all_folders, find_members
 
 
 def status(session: Session, run_id: str) -> Any:
     """None if there is no such run."""
     return encode(session.run(run_id).found())
+
+
+def statuses(session: Session, run_ids: list[str]) -> Any:
+    return [status(session, it) for it in run_ids]
+
+
+def load(session: Session) -> dict[str, Any]:
+    return machine_load()
 
 
 def has_checkpoint(session: Session, run_id: str, **traits: bool) -> bool:
@@ -47,6 +57,10 @@ def ask_to_stop(session: Session, run_id: str) -> None:
     session.run(run_id).ask_to_stop()
 
 
+def ask_to_save(session: Session, run_id: str) -> None:
+    session.run(run_id).ask_to_save()
+
+
 def kill(session: Session, run_id: str) -> None:
     session.run(run_id).kill()
 
@@ -64,7 +78,7 @@ def debugger(
 
 def remove(session: Session, run_id: str, force: bool) -> None:
     folder = session.folder(run_id)
-    if any(folder in it.parents for it in all_folders(session.results, only_there=True)):
+    if find_members(run_id, session.results, only_there=True):
         raise InputError(f"{run_id} is a group of runs.", "Remove each by its own id.")
     if not force and not Results(folder).is_collected():
         raise InputError(
@@ -73,6 +87,9 @@ def remove(session: Session, run_id: str, force: bool) -> None:
         )
     session.run(run_id).remove(force=force)
     remove_tree(folder)
+    if "/" in run_id:
+        with suppress(OSError):
+            folder.parent.rmdir()  # Only after the last run of its group.
 
 
 def prune(session: Session, days: float) -> dict[str, Any]:
@@ -80,7 +97,7 @@ def prune(session: Session, days: float) -> dict[str, Any]:
     # What this connection runs on was touched when it began.
     code = (path for path in session.root.glob("code/*") if _days_unused(path) > max(days, 1))
     blobs = [path for path in session.blobs.glob("*") if _days_unused(path) > days]
-    for folder in code:
+    for folder in [] if any_queue_is_served() else code:  # A queue's runner may be that old.
         remove_tree(folder)
     for path in blobs:
         with suppress(FileNotFoundError):

@@ -5,9 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from fleet.common.codec import decode, encode
+from fleet.places.local import queueing
 from fleet.places.local.clearing import clear
 from fleet.places.local.launch import launch, launch_environments
-from fleet.places.ssh.codec import decode, encode
+from fleet.places.queue import Queue
 from fleet.places.ssh.service.session import Session
 from fleet.plan.plan import Plan
 from fleet.runs.entries import all_entries
@@ -21,12 +23,8 @@ _LOGIND = Path("/etc/systemd/logind.conf")
 def facts(session: Session, runtime: str) -> Any:
     found = choose_runtime(runtime, session).facts()
     found = replace(found, free_for_results=free_disk(session.results))
-    settings = _LOGIND.read_text().splitlines() if os.access(_LOGIND, os.R_OK) else []
-    if not found.has_images and "KillUserProcesses=yes" in settings:
-        session.warn(
-            "This host ends a user's processes at logout, and with them the run. "
-            "Ask its admin to add you to KillExcludeUsers in logind.conf."
-        )
+    if not found.has_images:
+        _warn_of_logout(session, "the run")
     return encode(found)
 
 
@@ -45,9 +43,28 @@ def start(session: Session, plan: dict[str, Any], prepared: dict[str, Any]) -> s
     return start_share(here, runtime, decode(Prepared, prepared), session).launch
 
 
+def enqueue(session: Session, queue: dict[str, Any]) -> None:
+    given = decode(Queue, queue, session.blobs)
+    turns = [
+        it.with_request(folder=session.folder(it.plan.request.choices.run_id))
+        for it in given.bare_turns
+    ]
+    _warn_of_logout(session, "the queue")
+    queueing.enqueue(replace(given, bare_turns=turns), session)
+
+
 def leave(session: Session, launch: str) -> None:
     """Removes the environments that this host ran for a trainer elsewhere."""
     for entry in all_entries():
         if entry.launch == launch and not entry.has_trainer:
             clear(entry, runtime_named(entry.runtime, session), "stopped", "")
             entry.delete()
+
+
+def _warn_of_logout(session: Session, what: str) -> None:
+    settings = _LOGIND.read_text().splitlines() if os.access(_LOGIND, os.R_OK) else []
+    if "KillUserProcesses=yes" in settings:
+        session.warn(
+            f"This host ends a user's processes at logout, and with them {what}. "
+            "Ask its admin to add you to KillExcludeUsers in logind.conf."
+        )

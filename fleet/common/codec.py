@@ -1,4 +1,4 @@
-"""Turns Fleet's dataclasses into JSON values and back, so that a plan can travel to a host."""
+"""Turns Fleet's dataclasses into JSON values and back, so that a plan can be sent or queued."""
 
 import dataclasses
 import types
