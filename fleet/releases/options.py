@@ -83,9 +83,18 @@ def parse(words: Sequence[str], mlagents: str, fleet_flags: Sequence[str] = ()) 
 
 def command_line(values: Mapping[str, Any], mlagents: str) -> list[str]:
     """The reverse of `parse`, leaving out what the release lacks."""
+    return _words(values, options_of(mlagents))
+
+
+def as_typed(values: Mapping[str, Any]) -> list[str]:
+    """The reverse of `glance`."""
+    return _words(values, _options_of_all())
+
+
+def _words(values: Mapping[str, Any], options: Mapping[str, Option]) -> list[str]:
     words: list[str] = []
     rest: list[str] = []
-    for dest, option in options_of(mlagents).items():
+    for dest, option in options.items():
         if dest not in values:
             continue
         if not option.flags:

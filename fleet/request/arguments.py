@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from fleet.common.errors import InputError
 from fleet.common.findings import refuse_errors
 from fleet.common.progress import Reporter
+from fleet.releases import options
 from fleet.request.assignments import read_assignments
 from fleet.request.read import ReadOnce, read_request
-from fleet.request.request import Request
+from fleet.request.remembering import Given, given_in
+from fleet.request.request import Evaluation, Request
 from fleet.request.spec import RunSpec
 from fleet.settings import values
 from fleet.settings.merging import merged_settings
@@ -25,6 +28,10 @@ class Arguments:
     seeds: list[int]
     # What `--set` gives.
     changes: dict[str, str]
+    given: Given
+    # For a run that resumes: the plan of its last launch, as run.json has it.
+    last_plan: dict[str, Any] | None = None
+    evaluation: Evaluation | None = None
     read_once: ReadOnce = field(default_factory=ReadOnce, compare=False)
 
     @classmethod
@@ -49,6 +56,7 @@ class Arguments:
             list(map(str, spec.command)),
             converted(values.seeds, seeds, flag("seeds")) if seeds else [],
             read_assignments(spec.set),
+            _given_in(spec),
         )
 
     def request(
@@ -60,7 +68,7 @@ class Arguments:
         afresh: bool = False,
     ) -> Request:
         words, command = [*self.for_trainer, *more], self.command
-        return read_request(
+        request = read_request(
             self.settings,
             words,
             self.env_args,
@@ -71,6 +79,10 @@ class Arguments:
             changes=self.changes,
             read_once=self.read_once,
         )
+        given = self.given | {"set": self.changes}
+        if "seed" in (glanced := options.glance(more)):
+            given["trainer"] = given.get("trainer", {}) | {"seed": glanced["seed"]}
+        return replace(request, given=given, evaluation=self.evaluation)
 
     def sound_request(self, reporter: Reporter, *, to_run: bool) -> Request:
         request = self.request(reporter, to_run=to_run)
@@ -82,11 +94,23 @@ class Arguments:
         request = self.request(reporter)
         if not self.seeds:
             return [request]
-        has_seed = any(word.startswith("--seed=") for word in request.arguments)
-        if has_seed or "seed" in request.player_options:
-            raise InputError("--seeds and --seed conflict.", "Keep one of the two.")
+        refuse_second_seed(request)
         if len(self.seeds) > 1 and self.settings.link_port and len(self.settings.hosts) > 1:
             raise InputError("Several runs cannot share one --link-port.", "Start them one by one.")
         group = request.choices.run_id
         each = ([f"--run-id={group}/seed-{seed}", f"--seed={seed}"] for seed in self.seeds)
         return [self.request(reporter, words) for words in each]
+
+
+def refuse_second_seed(request: Request) -> None:
+    """For a request that was read without the words of --seeds."""
+    has_seed = any(word.startswith("--seed=") for word in request.arguments)
+    if has_seed or "seed" in request.player_options:
+        raise InputError("--seeds and --seed conflict.", "Keep one of the two.")
+
+
+def _given_in(spec: RunSpec) -> Given:
+    try:
+        return given_in(spec)
+    except InputError:  # Reading the request will refuse the same words, with all other findings.
+        return {}

@@ -42,7 +42,8 @@ def alternatives(key: str, text: str) -> list[str]:
     """Splits `1,2` at its commas, but not at those within quotes or brackets."""
     listed = f"[{text}]"
     value_of(key, listed)
-    items = yaml.compose(listed, yaml.SafeLoader).value
+    node = yaml.compose(listed, yaml.SafeLoader)
+    items = node.value if isinstance(node, yaml.SequenceNode) else []
     return [listed[it.start_mark.index : it.end_mark.index] for it in items]
 
 

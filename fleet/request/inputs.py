@@ -7,12 +7,15 @@ from typing import Any
 
 import yaml
 
+from fleet.agent.run_folder import BEST
 from fleet.common.errors import InputError
 from fleet.common.filesets import File
 from fleet.runs.layouts import Layout
 
 # The folder, in the trainer's working folder, that holds all of the inputs.
 FOLDER = "inputs"
+# After a run's id in --initialize-from, it takes the best model and not the last.
+_BEST = ":best"
 
 
 @dataclass
@@ -39,13 +42,15 @@ class Inputs:
     def add_initial_run(self, written: str, results: Path, layout: Layout, config: Any) -> str:
         """Takes the checkpoints for `--initialize-from`, and returns its new value."""
         places = [replace(layout, run_id=written).behaviors_folder(results / written)]
+        if written.endswith(_BEST) and not places[0].exists():
+            places = [results / written.removesuffix(_BEST) / BEST]
         if layout.before_results:
             places.append(Path("models", written))  # Where mlagents-learn 0.16 itself puts them.
         source = next((place for place in places if layout.checkpoints(place)), None)
         if source is None:
             raise InputError(
                 f"Cannot initialize from {written!r}: {places[0]} holds no checkpoint.",
-                "Give the id of a run that has saved one.",
+                "Give the id of a run that has saved one. Collect it first if it is on a host.",
             )
         names = {"checkpoint.pt", *_init_paths(config)}
         members = [
