@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fleet.api.checking import arguments_of
+from fleet.api.arguments import arguments_of
 from fleet.common.errors import InputError
 from fleet.common.progress import Reporter
 from fleet.places.registry import place_for, renderer_for

@@ -1,17 +1,17 @@
 """Runs every check of a run: of the request, the run's folder, and each host."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+from fleet.api.arguments import remembering_arguments
 from fleet.api.progress import Callback, CallbackReporter
 from fleet.common.errors import as_fleet_errors
 from fleet.common.findings import Finding, Refusal, noting_errors, warning
 from fleet.common.progress import Reporter
 from fleet.places.interface import Place
-from fleet.places.registry import for_one_place, place_for
+from fleet.places.registry import place_for
 from fleet.plan.accepting import announce, findings_of
 from fleet.plan.plan import Plan
-from fleet.request.arguments import Arguments
 from fleet.request.request import Request
 from fleet.request.spec import RunSpec
 from fleet.runs.moves import check_move
@@ -36,7 +36,7 @@ def check(spec: RunSpec, *, progress: Callback = None) -> CheckResult:
 
 
 def check_spec(spec: RunSpec, reporter: Reporter) -> CheckResult:
-    arguments, plans = arguments_of(spec), list[Plan]()
+    arguments, plans = remembering_arguments(spec, reporter), list[Plan]()
     try:
         requests = arguments.requests(reporter)
     except Refusal as refused:
@@ -54,11 +54,6 @@ def check_spec(spec: RunSpec, reporter: Reporter) -> CheckResult:
         graphics=plans[0].graphics if plans else None,
         findings=sorted(findings, key=lambda finding: not finding.is_error),
     )
-
-
-def arguments_of(spec: RunSpec) -> Arguments:
-    arguments, given = Arguments.of(spec), [name for name, value in vars(spec).items() if value]
-    return replace(arguments, settings=for_one_place(arguments.settings, given))
 
 
 def check_runs(

@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from fleet.api.exporting import ExportedModel, export_models
 from fleet.api.removing import remove_runs
 from fleet.api.search import Search
 from fleet.api.status import HistoryPoint, RunStatus, typed
@@ -94,6 +95,11 @@ class Run:
                 with suppress(ValueError):  # A kill may have cut it.
                     points.append(HistoryPoint._of(json.loads(line)))
         return points
+
+    @as_fleet_errors()
+    def export(self, to: PathName, *, best: bool = False) -> list[ExportedModel]:
+        """Copies each behaviour's model for Unity into a folder. The run goes on."""
+        return export_models(self._nearest(), Path(to), best=best, reporter=self._search.reporter)
 
     @as_fleet_errors()
     def remove(self, *, force: bool = False) -> None:

@@ -2,9 +2,10 @@
 
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from fleet.api.checking import arguments_of, check_runs
+from fleet.api.arguments import remembering_arguments
+from fleet.api.checking import check_runs
 from fleet.api.progress import Callback, CallbackReporter
 from fleet.api.run import Run
 from fleet.api.search import Search
@@ -18,6 +19,8 @@ from fleet.plan.plan import Plan
 from fleet.plan.seeds import for_seed
 from fleet.request.arguments import Arguments
 from fleet.request.spec import RunSpec
+from fleet.runs.differences import changes_between
+from fleet.runs.status import Status
 from fleet.runtimes.interface import Prepared
 
 
@@ -30,20 +33,24 @@ class Ready:
     prepared: list[Prepared | None]
 
 
+@as_fleet_errors()
 def start(spec: RunSpec, *, progress: Callback = None) -> Run:
     """Checks, builds and starts a run, and returns once it is going."""
-    if spec.seeds:
-        raise InputError("With seeds, a spec stands for several runs.", "Use start_many.")
-    return start_many([spec], progress=progress)[0]
+    return _start([spec], CallbackReporter(progress), only_one=True)[0]
 
 
 @as_fleet_errors()
 def start_many(specs: RunSpec | Iterable[RunSpec], *, progress: Callback = None) -> list[Run]:
     """Starts a run for each spec, or for each of its seeds. None starts until all are built."""
-    reporter, ready, searches = CallbackReporter(progress), list[Ready](), list[Search]()
-    for arguments in [
-        arguments_of(it) for it in ([specs] if isinstance(specs, RunSpec) else specs)
-    ]:
+    each = [specs] if isinstance(specs, RunSpec) else specs
+    return _start(each, CallbackReporter(progress), only_one=False)
+
+
+def _start(specs: Iterable[RunSpec], reporter: Reporter, *, only_one: bool) -> list[Run]:
+    ready, searches = list[Ready](), list[Search]()
+    for arguments in [remembering_arguments(it, reporter) for it in specs]:
+        if only_one and arguments.seeds:
+            raise InputError("With seeds, a spec stands for several runs.", "Use start_many.")
         search = Search(arguments.settings, {}, reporter)
         own = make_ready(arguments, search.place, reporter)
         ready += own
@@ -60,8 +67,21 @@ def make_ready(arguments: Arguments, place: interface.Place, reporter: Reporter)
     each = [accept(first, findings, reporter), *(with_software(it, reporter) for it in others)]
     for turn, seed in enumerate(arguments.seeds):
         each[turn][0] = for_seed(each[turn][0], seed, turn)
+    if not arguments.seeds and arguments.last_plan:  # It may be one of a group of seeds.
+        first_player_seed = arguments.last_plan.get("first_player_seed")
+        each[0][0] = replace(each[0][0], first_player_seed=first_player_seed)
+    _say_what_changed(arguments, each[0][0], reporter)
     prepared = place.prepare(each[0])
     return [Ready(place, plans, prepared) for plans in each]
+
+
+def _say_what_changed(arguments: Arguments, plan: Plan, reporter: Reporter) -> None:
+    if plan.request.choices.resume and not plan.request.choices.inference:
+        last = arguments.last_plan or Status.read(plan.request.folder).of_training.record.get(
+            "plan"
+        )
+        if changes := last and changes_between(last, plan.summary()):
+            reporter.note("\n  ".join(["Changed since its last launch:", *changes]))
 
 
 def launch_each(ready: Sequence[Ready]) -> Iterator[interface.Run]:

@@ -151,7 +151,12 @@ def typed(status: Status) -> RunStatus:
         values[key] = values[key] and kind._of(values[key])
     for behavior in values["behaviors"]:
         behavior["best"] = behavior["best"] and BestModel._of(behavior["best"])
-    lists = {"behaviors": Behavior, "lessons": Lesson, "envs": Environment, "crashes": Crash}
+    lists: dict[str, type[_Document]] = {
+        "behaviors": Behavior,
+        "lessons": Lesson,
+        "envs": Environment,
+        "crashes": Crash,
+    }
     for key, each in lists.items():
         values[key] = list(map(each._of, values[key]))
     return RunStatus._of(values)

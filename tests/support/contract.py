@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from fleet import api
-from fleet.api.checking import arguments_of
+from fleet.api.arguments import arguments_of
 from fleet.places.registry import place_for
 from tests.support.containers import Silent
 from tests.support.project import ENDLESS, wait_until
