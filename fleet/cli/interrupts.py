@@ -47,9 +47,11 @@ class Stopper:
         if count == self._answered:
             return
         if not self._answered:
-            for words in dict.fromkeys(stopping_words(run.status()) for run in self.runs):
+            statuses = {run: run.status() for run in self.runs}
+            for words in sorted(set(map(stopping_words, statuses.values())))[-1:]:
                 self._output.note(f"{words}.", "bold")
-            for run in self.runs:
+            # The queue first, so that no run takes the place of one that stops.
+            for run in sorted(self.runs, key=lambda it: statuses[it].state == "queued")[::-1]:
                 run.ask_to_stop()
         elif count < _INTERRUPTS_TO_KILL:
             self._output.note("Still saving. Press Ctrl-C once more to end it without saving.")

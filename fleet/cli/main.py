@@ -19,14 +19,19 @@ VERBS = {
     "check": "Look for all that would doom a run; takes the arguments of train",
     "train": "Train a build; takes every mlagents-learn argument",
     "run": "Run your own trainer on a build, in place of mlagents-learn",
+    "sweep": "Train every combination of some settings and seeds, in turn",
     "provision": "Install Docker, NVIDIA's software and core capture on hosts",
     "push": "Send a build to hosts, and ready its images there",
-    "status": "Show one run, or list them all",
+    "status": "Show one run or group, or list them all",
     "logs": "Print the trainer's or a player's log",
     "attach": "Watch a run's progress",
     "stop": "Stop a run, saving a checkpoint and the model",
     "collect": "Bring a run's results from its host, or copy them",
     "report": "Write one HTML page on what happened in a run",
+    "compare": "Rank runs, or a sweep's settings, by their final reward",
+    "tensorboard": "Serve any runs in one TensorBoard",
+    "export": "Copy a run's present or best model into a Unity project",
+    "eval": "Play a run's model, and report its reward or record a video",
     "diagnose": "Name the cause of a failure, from a run's folder or any logs",
     "capture": "Take a snapshot of an environment that works, for train --from",
     "diff": "Compare two snapshots, hosts or runs",
@@ -62,7 +67,7 @@ def _dispatch(words: list[str]) -> int:
     if verb == "--version":
         print(f"mlagents-fleet {__version__}")
     elif verb in ("-h", "--help", "help"):
-        listing = "\n".join(f"  {name:<11}{summary}" for name, summary in VERBS.items())
+        listing = "\n".join(f"  {name:<13}{summary}" for name, summary in VERBS.items())
         print(f"usage: fleet COMMAND [ARGUMENTS]\n\n{listing}\n\nEach command has --help.")
     elif verb in VERBS:
         # Imported only now, so that the help is quick.

@@ -4,14 +4,15 @@ import argparse
 import shlex
 from collections.abc import Sequence
 
-from fleet.api.checking import arguments_of
+from fleet.api.arguments import remembering_arguments
 from fleet.api.starting import launch_each, make_ready
 from fleet.cli.describing import place_of
+from fleet.cli.groups import exit_code_of
 from fleet.cli.interrupts import Stopper, sigterm_as_ctrl_c
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.watching import Watcher, report_end, tensorboard_if, watch
-from fleet.common.errors import ExitCode, InputError
+from fleet.common.errors import InputError
 from fleet.places.interface import Run
 from fleet.places.registry import place_for
 from fleet.request.spec import RunSpec
@@ -26,7 +27,7 @@ def add_training_options(parser: Parser) -> None:
 
 
 def train(spec: RunSpec, given: argparse.Namespace, output: Output) -> int:
-    arguments = arguments_of(spec)
+    arguments = remembering_arguments(spec, output)
     with place_for(arguments.settings, output) as place:
         if given.tensorboard and place.is_scheduled:
             raise InputError(
@@ -43,12 +44,12 @@ def train(spec: RunSpec, given: argparse.Namespace, output: Output) -> int:
             if given.detach and not stopper.interrupted:
                 statuses = _detach(stopper.runs, output)
             else:
-                statuses = _follow(stopper, output, given.tensorboard, bool(spec.seeds))
+                statuses = _follow(stopper, output, given.tensorboard, bool(arguments.seeds))
         statuses = [
             status if status.active else run.collect_if_ours(status)
             for run, status in zip(stopper.runs, statuses, strict=True)
         ]
-    return _report(statuses, output, given.json, as_list=bool(spec.seeds))
+    return _report(statuses, output, given.json, as_list=bool(arguments.seeds))
 
 
 def _detach(runs: Sequence[Run], output: Output) -> list[Status]:
@@ -78,5 +79,4 @@ def _report(statuses: list[Status], output: Output, as_json: bool, *, as_list: b
     if as_json:
         documents = [status.as_json() for status in statuses]
         print_json(documents if as_list else documents[0])
-    codes = {status.exit_code for status in ended}
-    return ExitCode.FAILED if ExitCode.FAILED in codes else max(codes, default=ExitCode.FINISHED)
+    return exit_code_of(ended)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -118,7 +119,7 @@ def report_end(status: Status, output: Output) -> None:
     if lines := cause_lines(status):
         output.note("\n" + "\n".join(lines), "red" if status.state == "failed" else "")
     elif status.state == "stopped" and status.behaviors and not status.is_inference:
-        output.note("To go on, repeat the command with --resume.")
+        output.note(f"To go on: fleet train --run-id {shlex.quote(status.run_id)} --resume")
 
 
 def _heading(status: Status) -> str:

@@ -1,19 +1,23 @@
 import itertools
-import tempfile
+import os
 from dataclasses import replace
 from pathlib import Path
 
-from fleet.api.checking import arguments_of
+from fleet.api.arguments import arguments_of
 from fleet.cli.output import Output
 from fleet.cli.parser import Parser
 from fleet.cli.training import add_training_options, train
 from fleet.cli.training_arguments import parse_training
+from fleet.common.file_lock import locked
+from fleet.common.filesets import fingerprint, write_folder
+from fleet.common.locations import cache_dir
 from fleet.releases import options
 from fleet.releases.catalogue import find_release
-from fleet.sample.build import CONFIG, DEFAULT_RELEASE, write_sample
+from fleet.sample.build import CONFIG, DEFAULT_RELEASE, sample_files
 
 # Environment 1 gets seed 2. Its first player crashes, to show what Fleet does about that.
 _ONE_CRASH = ["--fault", "segfault", "--fault-seed", "2", "--fault-step", "500"]
+_WHOLE = "whole"
 
 
 def main(parser: Parser, words: list[str]) -> int:
@@ -31,19 +35,25 @@ def main(parser: Parser, words: list[str]) -> int:
     output.note("The player is a stand-in for a Unity build. The trainer is the real one.")
     if spec.env_args is None:
         output.note("One player is set to crash, to show its replacement and its evidence.")
-    with tempfile.TemporaryDirectory() as build:
-        executable = write_sample(Path(build), release)
-        demo = replace(
-            spec,
-            config=Path(build, CONFIG),
-            env=executable,
-            num_envs=4 if settings.num_envs is None else spec.num_envs,
-            graphics="none" if settings.graphics == "auto" else settings.graphics,
-            seed=None if spec.seeds else 1,
-            run_id=run_id,
-            env_args=_ONE_CRASH if spec.env_args is None else spec.env_args,
-        )
-        return train(demo, given, output)
+    # It stays, so that the run can be resumed and evaluated.
+    files = sample_files(release)
+    build = cache_dir() / "builds" / f"sample-{fingerprint(files)}"
+    with locked(build.name, output):
+        if not (build / _WHOLE).exists():
+            write_folder(files, build / "build")
+            (build / _WHOLE).touch()
+    os.utime(build)  # For `fleet prune`.
+    demo = replace(
+        spec,
+        config=build / "build" / CONFIG,
+        env=build / "build",
+        num_envs=4 if settings.num_envs is None else spec.num_envs,
+        graphics="none" if settings.graphics == "auto" else settings.graphics,
+        seed=None if spec.seeds else 1,
+        run_id=run_id,
+        env_args=_ONE_CRASH if spec.env_args is None else spec.env_args,
+    )
+    return train(demo, given, output)
 
 
 def _free_run_id(results: Path) -> str:

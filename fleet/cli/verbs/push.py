@@ -1,4 +1,4 @@
-from fleet.api.checking import arguments_of
+from fleet.api.arguments import arguments_of
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.training_arguments import parse_either

@@ -1,4 +1,4 @@
-from fleet.api.removing import remove_runs
+from fleet.api.members import Members
 from fleet.api.search import Search
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
@@ -12,8 +12,13 @@ def main(parser: Parser, words: list[str]) -> int:
     )
     given = parser.parse_args(words)
     with Search.of(vars(given), Output()) as search:
-        named = {run_id: search.named(run_id, in_its_place=True) for run_id in given.run_id}
-        remove_runs(list(named.values()), search, force=given.force)
+        named = {
+            run.run_id: run
+            for it in given.run_id
+            for run in search.members(it, in_its_place=True)
+            or [search.named(it, in_its_place=True)]
+        }
+        Members("", list(named.values()), search).remove(force=given.force)
     if given.json:
         print_json({"removed": list(named)})
     return 0

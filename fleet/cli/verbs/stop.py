@@ -1,5 +1,7 @@
+from fleet.api.members import Members
 from fleet.api.search import Search
 from fleet.cli.describing import stopping_words
+from fleet.cli.groups import report_group
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.run_arguments import add_run_arguments
@@ -12,6 +14,11 @@ def main(parser: Parser, words: list[str]) -> int:
     parser.add_argument("--kill", action="store_true", help="end it at once, without saving")
     given, output = parser.parse_args(words), Output()
     with Search.of(vars(given), output) as search:
+        if members := Members.find(given.run_id, search):
+            with output.step("Killing them" if given.kill else "Stopping, and saving the models"):
+                statuses = members.stop(kill=given.kill)
+            report_group(members, statuses, output, given.json)
+            return ExitCode.FINISHED
         run = search.named(given.run_id)
         status = run.status()
         if was_active := status.active:
