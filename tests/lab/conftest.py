@@ -29,6 +29,10 @@ class Hosts(Lab):
         self.container(name).start()
         self._await(name, "docker version")
 
+    def restart_engine(self, name):
+        self.shell(name, "kill $(cat /run/docker.pid); while pgrep dockerd; do sleep 1; done")
+        self.shell(name, "service docker start; until docker version; do sleep 1; done")
+
     def running(self, name):
         return self.shell(name, "docker ps --format '{{.Names}}'").split()
 

@@ -39,8 +39,7 @@ def test_run_goes_on_after_an_engine_restart_and_a_power_cut_and_a_finished_one_
 
     watching = laptop.start("attach", run_id, stderr=subprocess.PIPE, text=True)
     assert any("Watching" in line for line in watching.stderr)
-    lab.shell("lab1", "kill $(cat /run/docker.pid); while pgrep dockerd; do sleep 1; done")
-    lab.shell("lab1", "service docker start; until docker version; do sleep 1; done")
+    lab.restart_engine("lab1")
     assert only_ours_runs()
     (resumed,) = wait_until(lambda: events(laptop, run_id, "training_resumed"), "it resumes")
     run = laptop.run(run_id)
