@@ -4,29 +4,23 @@ Usage: python compare_learning_rates.py CONFIG BUILD
 """
 
 import sys
-import tempfile
-from pathlib import Path
-
-import yaml
 
 from fleet import api
 
 
-def spec_with(learning_rate: float, config: str, build: str, folder: Path) -> api.RunSpec:
-    settings = yaml.safe_load(Path(config).read_bytes())
-    for behavior in settings["behaviors"].values():
-        behavior.setdefault("hyperparameters", {})["learning_rate"] = learning_rate
-    path = folder / f"{learning_rate}.yaml"
-    path.write_text(yaml.safe_dump(settings))
-    return api.RunSpec(
-        path, env=build, run_id=f"rate-{learning_rate}", num_envs=2, no_graphics=True
-    )
-
-
 def main(config: str, build: str) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        specs = [spec_with(rate, config, build, Path(folder)) for rate in (0.0003, 0.003)]
-        runs = api.start_many(specs, progress=print)
+    specs = [
+        api.RunSpec(
+            config,
+            env=build,
+            run_id=f"rate-{rate}",
+            num_envs=2,
+            no_graphics=True,
+            set={"learning_rate": rate},
+        )
+        for rate in (0.0003, 0.003)
+    ]
+    runs = api.start_many(specs, progress=print)
 
     rewards = {}
     for run in runs:
