@@ -13,6 +13,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
+import experiments
 import goodput
 import learning
 import many_wardens
@@ -40,6 +41,8 @@ BENCHMARKS: dict[str, Callable[[Path], Iterator[Figure]]] = {
     "footprint": starting.footprint,
     "start_64": starting.many,
     "auto": sweep.sweep,
+    "large_sweep": experiments.large_sweep,
+    "keeping_best": experiments.keeping_best,
     "reading": reading.reading,
     "recovery": recovery.recovery,
     "wardens": many_wardens.many_wardens,

@@ -35,6 +35,8 @@ GROUPS = {
         Example("capture --cell"),
         Example("check --local --release 0.16.1", 2),
         Example("train --local --run-id ball --release 0.16.1", 2),
+        Example("compare ball"),
+        Example("export ball --to Assets"),
         Example("rm ball"),
         Example("init trainer.yaml --env build --release 1.1.0 --force"),
     ],
@@ -52,6 +54,8 @@ GROUPS = {
     "host": [Example("push --images --host lab1")],
     "more training": [
         Example(f"train {_SHORT} --run-id seeds --seeds 1,2"),
+        Example(f"sweep {_SHORT} --run-id swept --set hidden_units=8,16"),
+        Example("eval swept/hidden_units-8 --best --episodes 2"),
         Example("run --local --run-id own --code code -- python steps.py"),
         Example("demo --detach --num-envs 1"),
         Example("stop demo --kill"),
@@ -61,7 +65,7 @@ GROUPS = {
 }
 
 # The keys of these mappings are data, such as the names of packages.
-_KEYED_BY_DATA = {"packages", "libraries", "variables"}
+_KEYED_BY_DATA = {"packages", "libraries", "variables", "lessons"}
 
 
 def run_examples(examples: list[Example], fleet: Callable[..., str]) -> Iterator[Any]:
