@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import sys
@@ -30,8 +31,11 @@ def main() -> int:
     # Fleet pins a setuptools that still has the module, so the user need do nothing.
     warnings.filterwarnings("ignore", "pkg_resources is deprecated")
     # Importing takes seconds, and a stop may come meanwhile.
+    gc.disable()  # Libraries make no garbage, and looking for it slows their import.
     from fleet.agent.trainer import hooks
 
+    gc.freeze()
+    gc.enable()
     stop = hooks.install(job, TrainerStart.load(Path()), interrupted)
     if interrupted.is_set():
         return EXIT_CODES["stopped"]

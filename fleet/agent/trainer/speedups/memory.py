@@ -1,9 +1,8 @@
-"""Lever: keeps freed memory for the next minibatch, and spares the collector what never changes."""
+"""Lever: keeps freed memory for the next minibatch."""
 
 from __future__ import annotations
 
 import ctypes
-import gc
 
 # Options of glibc's mallopt.
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
@@ -16,4 +15,3 @@ def install() -> None:
     mallopt = ctypes.CDLL(None).mallopt
     mallopt(_MMAP_THRESHOLD, _LARGEST_REUSED_BLOCK)
     mallopt(_TRIM_THRESHOLD, _MOST_KEPT_FREE)
-    gc.freeze()
