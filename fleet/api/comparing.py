@@ -7,7 +7,7 @@ from pathlib import Path
 from fleet.agent.run_folder import RECORD_NAME
 from fleet.api.members import Members
 from fleet.api.search import Search
-from fleet.common.errors import InputError
+from fleet.common.errors import InputError, Unreachable
 from fleet.places.interface import Run
 from fleet.report.group_page import write_group_page
 from fleet.runs.lookup import NoSuchRun
@@ -55,17 +55,18 @@ def gather(names: Iterable[str], search: Search) -> tuple[list[Run], dict[str, P
 
 def _find(name: str, search: Search) -> tuple[list[Run], Path]:
     """Also returns the folder in which to look for runs of mlagents-learn."""
+    folder = Path(name)
     try:
-        folder = search.folder_of(name.rstrip("/"))
-        runs = search.members(name.rstrip("/")) or [search.named(name.rstrip("/"))]
-        if len(runs) > 1 or runs[0].entry or runs[0].found():
+        folder = search.folder_of(run_id := name.rstrip("/"))
+        if runs := search.members(run_id):
             return runs, folder
+        if (run := search.named(run_id)).entry or run.found():
+            return [run], folder
     except NoSuchRun:
         pass
-    except InputError:  # It is no id.
+    except (InputError, Unreachable):  # A path is no id, and needs none of fleet.yaml's hosts.
         if not os.path.isdir(name):
             raise
-        folder = Path(name)
     if not os.path.isdir(name):
         return [], folder
     folder = Path(name).resolve()

@@ -6,7 +6,7 @@ from rebuild import changed_a_little
 
 from fleet.common.errors import HostError
 from fleet.common.filesets import File
-from fleet.places.remote.fetching import fetch_run
+from fleet.places.remote.fetching import RemoteTransfer
 from fleet.places.ssh.sending import Sent, send_files
 
 
@@ -32,6 +32,13 @@ def has_blob(lab, run_id, content):
     return lab.shell("lab1", f"sha256sum /home/dev/{run_id}/cache/blobs/{digest}").startswith(
         digest
     )
+
+
+def fetch_run(connection, run_id, folder):
+    """One pass. Returns how many files were fetched, and whether they are all that were lacking."""
+    transfer = RemoteTransfer(connection, run_id, folder)
+    wanted, fetched = transfer.compare().wanted, transfer.bring()
+    return len(fetched), fetched == wanted
 
 
 def test_changed_file_travels_as_its_difference(connect, lab, run_id, tmp_path, monkeypatch):

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from fleet.agent.job import RESUME
 from fleet.agent.run_folder import SAVE_REQUEST, RunFolder
@@ -15,20 +14,14 @@ from fleet.places.interface import Run
 from fleet.places.local import custody
 from fleet.places.local.clearing import clear, status_after_end
 from fleet.places.local.debugging import debugger_command
-from fleet.places.queue import CANCELLED, RESUME_SWEEP
+from fleet.places.local.waiting import leave_queue, with_ticket
 from fleet.runs.collecting import copy_run
 from fleet.runs.entries import RunEntry, entry_of
 from fleet.runs.status import Status
 from fleet.runs.tail import MOST_AT_ONCE
-from fleet.runs.tickets import Ticket, delete_ticket, ticket_of
+from fleet.runs.tickets import delete_ticket, ticket_of
 from fleet.runtimes.interface import Runtime
 from fleet.runtimes.registry import runtime_named
-
-_QUEUE_LOST = {
-    "state": "stopped",
-    "cause": "Its queue ended before its turn, as happens when the machine restarts.",
-    "fix": RESUME_SWEEP,
-}
 
 
 class LocalRun(Run):
@@ -56,7 +49,7 @@ class LocalRun(Run):
         # The ticket is read first, since it is deleted once the run has started.
         ticket = ticket_of(self.folder)
         status = self.launched_status()
-        return _with_ticket(status, ticket) if ticket and not status.active else status
+        return with_ticket(status, ticket) if ticket and not status.active else status
 
     def launched_status(self) -> Status:
         """As if it were in no queue."""
@@ -153,15 +146,7 @@ class LocalRun(Run):
         return debugger_command(self.folder, env, attempt, for_gdb, terminal, self._reporter)
 
     def _leave_queue(self) -> bool:
-        """Returns whether it was still waiting."""
-        if not ticket_of(self.folder):
-            return False
-        with locked(f"the turn of {self.folder}", self._reporter):
-            ticket = ticket_of(self.folder)
-            if not ticket or not ticket.is_waiting or self.launched_status().active:
-                return False
-            ticket.end(**CANCELLED)
-            return True
+        return leave_queue(self.folder, self.launched_status, self._reporter)
 
     def _runtime_of(self, entry: RunEntry) -> Runtime:
         runtime = self._runtimes.get(entry.runtime) or runtime_named(entry.runtime, self._reporter)
@@ -242,20 +227,6 @@ class LocalRun(Run):
             clear(entry, runtime, "failed", cause.strip())
             self._runtimes.clear()  # A group of runs would keep hundreds of sockets open.
             return False
-
-
-def _with_ticket(status: Status, ticket: Ticket) -> Status:
-    is_new = "launch" not in status.record or bool(status.record.get("abandoned"))
-    if ticket.is_waiting:
-        ending: dict[str, Any] = {"state": "queued", "cause": None, "fix": None, "ended": None}
-    elif is_new or (ticket.ending and ticket.ending["state"] == "failed"):
-        ending = ticket.ending or _QUEUE_LOST
-    else:
-        return status
-    kept = {key: it for key, it in status.record.items() if key not in ("diagnosis", "excerpt")}
-    return replace(
-        status, record=kept | ending | {"run_id": ticket.run_id, "never_started": is_new}
-    )
 
 
 def _explained(status: Status) -> Status:

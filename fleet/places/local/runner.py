@@ -11,11 +11,11 @@ from fleet.agent.run_folder import now, read_json
 from fleet.agent.scratch import remove_tree
 from fleet.common.codec import decode
 from fleet.common.errors import FleetError, HostError, as_fleet_errors
-from fleet.common.file_lock import locked
 from fleet.common.findings import Finding
 from fleet.places.local.launch import launch
 from fleet.places.local.queueing import INPUTS, QUEUE_FILE
 from fleet.places.local.run import LocalRun
+from fleet.places.local.waiting import holding_turn
 from fleet.places.queue import RESUME_SWEEP, Queue, Turn
 from fleet.runs.tickets import delete_ticket, runner_lock, ticket_of
 from fleet.runtimes.registry import runtime_named
@@ -82,7 +82,7 @@ class Runner:
         plan = replace(turn.plan, trainer_gpus=self._least_used(turn.plan.trainer_gpus))
         runtime, folder = runtime_named(plan.host.runtime, self._log), plan.request.folder
         run = LocalRun(folder, self._log)
-        with locked(f"the turn of {folder}", self._log):
+        with holding_turn(folder, self._log):
             if self._has_ticket(turn):
                 self._tries[folder] += 1
                 try:

@@ -75,13 +75,6 @@ def collect_run(
     return replace(status, folder=str(target), host=None), copied
 
 
-def fetch_run(connection: Source, run_id: str, folder: Path) -> tuple[int, bool]:
-    """One pass. Returns how many files were fetched, and whether they are all that were lacking."""
-    transfer = RemoteTransfer(connection, run_id, folder)
-    wanted, fetched = transfer.compare().wanted, transfer.bring()
-    return len(fetched), fetched == wanted
-
-
 class RemoteTransfer:
     def __init__(self, source: Source, run_id: str, folder: Path) -> None:
         self._source, self._run_id, self._folder = source, run_id, folder
