@@ -53,6 +53,26 @@ class Scores:
         }
 
 
+class EarlierRewards:
+    """Until a new trainer has a full set of episodes, the last trainer's make up the rest."""
+
+    def __init__(self, behaviors: list[dict[str, Any]]) -> None:
+        self._earlier = {it["name"]: it for it in behaviors}
+
+    def added_to(self, behavior: dict[str, Any]) -> dict[str, Any]:
+        share = behavior.get("episodes", EPISODES) / EPISODES
+        if share >= 1:
+            self._earlier[behavior["name"]] = behavior
+            return behavior
+        earlier, blended = self._earlier.get(behavior["name"], {}), dict(behavior)
+        for key in ("reward", "group_reward"):
+            if earlier.get(key) is not None and (not share or behavior.get(key) is not None):
+                blended[key] = round(
+                    share * (behavior.get(key) or 0) + (1 - share) * earlier[key], 4
+                )
+        return blended
+
+
 def whole_reward(behavior: dict[str, Any]) -> float | None:
     """With its group's, which under POCA may be all that the agents earn."""
     own, shared = behavior.get("reward"), behavior.get("group_reward")

@@ -14,11 +14,13 @@ def mean_and_band(curves: Sequence[list[Point]]) -> tuple[list[Point], list[Poin
     curves = [it for it in curves if it]
     if len(curves) < 2:
         return (curves[0] if curves else []), []
-    # From where all have begun, so that the mean does not jump as each one joins.
-    start, end = max(it[0][0] for it in curves), max(it[-1][0] for it in curves)
+    # Seeds begin and end at slightly different steps, and the mean would jump at each.
+    ends = [it[-1][0] for it in curves]
+    end = min(it for it in ends if it >= 0.9 * max(ends))
+    start = min(end, max(it[0][0] for it in curves))
     mean, low, high = [], [], []
     for step in (start + (end - start) * it / _POINTS for it in range(_POINTS + 1)):
-        values = [_at(it, step) for it in curves if step <= it[-1][0] * 1.02]
+        values = [_at(it, step) for it in curves if round(step) <= it[-1][0]]
         mean.append((step, statistics.fmean(values)))
         low.append((step, min(values)))
         high.append((step, max(values)))

@@ -6,6 +6,7 @@ import statistics
 
 from fleet.agent.episode_count import EpisodeCount
 from fleet.agent.ranking import is_better
+from fleet.agent.scores import EarlierRewards
 from tests.unit.test_comparing import RELEASED
 
 
@@ -48,6 +49,16 @@ def test_best_is_of_the_latest_lesson_and_of_enough_episodes():
     assert is_better(score(1), score(9, episodes=3)) and not is_better(
         score(9, episodes=3), score(1)
     )
+
+
+def test_short_last_launch_does_not_decide_the_final_reward():
+    earlier = EarlierRewards([{"name": "A", "reward": 9.0}])
+
+    def reward(episodes, value, name="A"):
+        return earlier.added_to({"name": name, "episodes": episodes, "reward": value})["reward"]
+
+    assert [reward(0, None), reward(5, 1.0), reward(50, 4.0), reward(0, None)] == [9, 8.2, 4, 4]
+    assert reward(5, 1.0, "B") == 1
 
 
 def test_export_takes_the_newer_of_two_models_and_stays_inside_the_run(fleet, project):

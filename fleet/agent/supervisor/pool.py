@@ -9,6 +9,7 @@ from typing import Any
 
 from fleet.agent import wire
 from fleet.agent.limits import SteadyVerdict, local_cpus
+from fleet.agent.scores import EarlierRewards
 from fleet.agent.supervisor.attempt import Shared
 from fleet.agent.supervisor.claims import Claims
 from fleet.agent.supervisor.journal import Failure
@@ -31,6 +32,9 @@ class Pool:
         self.training: dict[str, Any] = run.journal.training_so_far()
         self.usage = Usage(run.job)
         self._verdict = SteadyVerdict(local_cpus(run.job.about))
+        self._earlier_rewards = EarlierRewards(
+            self.training.get("behaviors") or run.journal.resumed_behaviors
+        )
         self._claims = Claims(run, self.slots, self.training.get("behaviors", []))
         # When a container of the run was last told by its engine to stop.
         self.signalled_at = float("-inf")
@@ -136,7 +140,9 @@ class Pool:
     def _handle_trainer_message(self, message: wire.Message, peer: asyncio.StreamWriter) -> None:
         if message["kind"] == "progress":
             limited_by = self._verdict.after(message["training"].get("pace"))
-            self.training = {**message["training"], "limited_by": limited_by}
+            training = message["training"]
+            behaviors = list(map(self._earlier_rewards.added_to, training.get("behaviors", [])))
+            self.training = {**training, "behaviors": behaviors, "limited_by": limited_by}
         elif message["kind"] == "failure":
             cause, fix, state = (message[key] for key in ("cause", "fix", "state"))
             self._run.failure = self._run.failure or Failure(cause, fix, state=state)
