@@ -16,6 +16,7 @@ sys.path.insert(0, str(Path(__file__).parents[2]))
 from fleet.agent.trainer.speedups import (
     action_graph,
     adam,
+    discrete_actions,
     forward_graph,
     gpu_batches,
     minibatches,
@@ -33,6 +34,7 @@ def install_wrong_graphs():
         graph = trace(own, inputs)
         return lambda *given: tuple(it * 1.000001 for it in graph(*given))
 
+    discrete_actions.install()  # The update graph needs it.
     forward_graph.ForwardGraph._trace = wrong_trace
     adam.AdamStep.__call__ = lambda own, gradients, rate: step(own, gradients, rate * 1.001)
     for module in (action_graph, value_graph, update_graph):
