@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fleet.common.findings import Finding, refuse_errors
 from fleet.common.progress import Reporter
-from fleet.plan.checks import check_plan
+from fleet.plan.checks import check_plan, check_tracking
 from fleet.plan.packages import with_software
 from fleet.plan.plan import Plan
 
@@ -40,6 +40,9 @@ def accept(plans: Sequence[Plan], findings: Sequence[Finding], reporter: Reporte
     for finding in findings:
         reporter.finding(finding)
     plans = with_software(plans, reporter)
+    for finding in check_tracking(plans[0]):
+        if finding.id not in {it.id for it in findings}:
+            reporter.finding(finding)
     if unmatched := dict.fromkeys(it for plan in plans for it in plan.request.overrides.unmatched):
         reporter.warn("\n  ".join(["These are not as in the snapshot:", *unmatched]))
     return plans

@@ -1,5 +1,6 @@
 """Checks a plan against the host that is to carry it out. No I/O."""
 
+import re
 from collections.abc import Iterator
 
 from fleet.checks.pairing import threaded_with_cuda
@@ -28,7 +29,7 @@ _WITH_XVFB = ("libGL.", "libX", "libxcb.")
 
 def check_plan(plan: Plan, runs: int = 1) -> list[Finding]:
     """`runs` is how many such runs will share the host, as with --seeds."""
-    of_trainer = (_check_graphics, _check_threads, _check_tracking)
+    of_trainer = (_check_graphics, _check_threads, check_tracking)
     own = [it for check in of_trainer for it in check(plan)] if plan.share.has_trainer else []
     return [
         *plan.findings,
@@ -71,8 +72,13 @@ def _check_threads(plan: Plan) -> Iterator[Finding]:
         )
 
 
-def _check_tracking(plan: Plan) -> Iterator[Finding]:
-    added = next(filter(None, map(plan.request.overrides.requirement, _TRACKERS)), None)
+def check_tracking(plan: Plan) -> Iterator[Finding]:
+    """Once the lock has been solved, it also sees a package that a plugin needs."""
+    named = filter(None, map(plan.request.overrides.requirement, _TRACKERS))
+    solved = plan.lock.trainer.versions if plan.lock.trainer else {}
+    added = next(named, None) or next(
+        filter(re.compile("|".join(_TRACKERS)).fullmatch, solved), None
+    )
     if added and plan.host.has_images and plan.settings.trainer_network == "none":
         yield warning(
             "tracking-without-network",

@@ -49,9 +49,10 @@ def mlflow(tmp_path):
 def test_mlflow_gets_the_rewards(project, run_id, mlflow):
     project.sample(steps=4100)
     words = ["--pip", REPOSITORY / "examples/mlflow", "--trainer-env", "MLFLOW_TRACKING_URI"]
-    check = ["check", *project.train_words(run_id, *words)[1:]]
-    findings = project.json(*check, MLFLOW_TRACKING_URI=mlflow)["findings"]
+    findings = project.json("check", "trainer.yaml", "--env", "build", "--pip", "wandb")["findings"]
     assert "tracking-without-network" in [it["id"] for it in findings]
+    built = project.fleet("build", *project.train_words(run_id, *words[:2])[1:])
+    assert "has mlflow-skinny, but no network" in built.stderr
 
     project.train(run_id, *words, "--trainer-network", "host", MLFLOW_TRACKING_URI=mlflow)
     search = f"{mlflow}/api/2.0/mlflow/runs/search"
