@@ -1,11 +1,12 @@
 """The stages of the trainer image and of the player image."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from fleet import __version__
 from fleet.builds.contents import BuildContents
 from fleet.common.filesets import File, FileSet, python_sources, under
 from fleet.common.locations import PACKAGE, shipped
+from fleet.images.graphics_packages import OPENGL, VULKAN
 from fleet.images.stages import Base, Stage
 from fleet.releases.catalogue import Release
 from fleet.releases.locks import Lock, Role
@@ -46,13 +47,13 @@ def player_image(
     build: BuildContents,
     *,
     xvfb: bool,
+    vulkan: bool = False,
     apt: Sequence[str] = (),
     ffmpeg: bool = False,
 ) -> Stage:
-    stage = _with_apt(player_system(base, lock, xvfb=xvfb), "player", apt)
+    stage = _with_apt(player_system(base, lock, xvfb=xvfb, vulkan=vulkan), "player", apt)
     if ffmpeg:
-        packages = {"packages": ["ffmpeg"]}
-        stage = Stage("ffmpeg", "Installing ffmpeg", "apt", {"parent": stage}, {}, packages)
+        stage = _apt("ffmpeg", "Installing ffmpeg", stage, ["ffmpeg"])
     if build.engine:
         stage = Stage("engine", "Adding the engine", "engine", {"parent": stage}, build.engine)
     stage = Stage(
@@ -78,10 +79,12 @@ def player_image(
     )
 
 
-def player_system(base: Base, lock: Lock, *, xvfb: bool) -> Stage:
+def player_system(base: Base, lock: Lock, *, xvfb: bool, vulkan: bool = False) -> Stage:
     """The part of the player image that does not depend on the build."""
-    python = _python(base, lock, "player")
-    return Stage("xvfb", "Installing Xvfb and Mesa", "xvfb", {"parent": python}) if xvfb else python
+    stage = _python(base, lock, "player")
+    if xvfb:
+        stage = _apt("xvfb", "Installing Xvfb and Mesa", stage, OPENGL)
+    return _apt("vulkan", "Installing Vulkan", stage, VULKAN) if vulkan else stage
 
 
 def agent_code() -> FileSet:
@@ -96,7 +99,11 @@ def _with_apt(stage: Stage, role: Role, packages: Sequence[str]) -> Stage:
     if not packages:
         return stage
     title = f"Installing {', '.join(packages)} for the {role}"
-    return Stage(f"{role}-apt", title, "apt", {"parent": stage}, {}, {"packages": packages})
+    return _apt(f"{role}-apt", title, stage, packages)
+
+
+def _apt(name: str, title: str, parent: Stage, packages: Iterable[str]) -> Stage:
+    return Stage(name, title, "apt", {"parent": parent}, {}, {"packages": list(packages)})
 
 
 def _python(base: Base, lock: Lock, role: Role) -> Stage:
