@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fleet import api
+from tests.support.containers import run_in
 from tests.support.contract import use_in_this_process
 from tests.support.project import ENDLESS, REPOSITORY, wait_until
 
@@ -40,7 +41,7 @@ def test_two_builds_started_at_once_get_their_own_images_in_silence(engine, proj
         assert status.as_json() == project.json("status", status.run_id)
         image = project.run(status.run_id).record["images"]["player"]["name"]
         show = ["cat", "/opt/fleet/build/BallBalance_Data/colour.txt"]
-        assert engine.containers.run(image, show, remove=True).decode() == status.run_id
+        assert run_in(engine, image, show, project.path) == status.run_id
     assert sorted(run.run_id for run in api.list_runs()) == ["blue", "red"]
 
 
