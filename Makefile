@@ -23,6 +23,7 @@ lint: .venv/ready
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy --strict
 	$(BIN)/mypy --strict --platform win32 --cache-dir .mypy_cache/win32 fleet/cli fleet/api
+	$(BIN)/python scripts/check_wheels.py
 	PATH="$(CURDIR)/$(BIN):$$PATH" ansible-lint --offline --profile production ansible
 
 locks: .venv/ready

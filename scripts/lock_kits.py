@@ -6,12 +6,12 @@ from pathlib import Path
 
 from fleet.software.pypi import solve_pip, with_hashes
 
-PYTHONS = ["3.10", "3.11", "3.12", "3.13", "3.14"]
+PYTHONS = ["3.10", "3.11", "3.12", "3.13", "3.14", "3.15"]
 KITS = {
     # Everything that fleet/places/ssh/service imports.
     "service": [
         *("docker>=7.2", "filelock", "jinja2", "platformdirs", "psutil", "pyyaml", "requests"),
-        *("ahocorasick-rs", "zstandard"),
+        *("ahocorasick-rs; python_version < '3.15'", "zstandard"),
     ],
     # What installs a lock for the process runtime.
     "installer": [f"py-rattler=={importlib.metadata.version('py-rattler')}"],

@@ -5,7 +5,7 @@ import itertools
 import lzma
 from functools import lru_cache, partial
 
-import lz4.block
+import cramjam
 
 from fleet.builds.serialized import Cursor, Read
 
@@ -76,9 +76,14 @@ def _unpack(packed: bytes, length: int, flags: int) -> bytes:
                 whole, length
             )
         elif flags & 0x3F:
-            packed = lz4.block.decompress(packed, uncompressed_size=length)
-    except (lzma.LZMAError, lz4.block.LZ4BlockError):
+            packed = _unpack_lz4(packed, length)
+    except (lzma.LZMAError, cramjam.DecompressionError):
         raise ValueError("a damaged block") from None
     if len(packed) != length:
         raise ValueError("a damaged block")
     return packed
+
+
+def _unpack_lz4(packed: bytes, length: int) -> bytes:
+    """cramjam wants the length before the block."""
+    return bytes(cramjam.lz4.decompress_block(length.to_bytes(4, "little") + packed))

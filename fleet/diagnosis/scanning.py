@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import IO
 
-from ahocorasick_rs import BytesAhoCorasick, Implementation
-
+from fleet.diagnosis.literals import finder
 from fleet.diagnosis.signatures import Pattern
 from fleet.diagnosis.text import clean_chunks, squeeze, unsqueezed_position
 
@@ -96,10 +95,8 @@ class Scan:
         literals = sorted({pattern.literal for pattern in self._wanted})
         if literals != self._literals:
             self._literals = literals
-            self._finder = BytesAhoCorasick(literals, implementation=Implementation.DFA)
-        places: dict[bytes, list[int]] = defaultdict(list)
-        for index, start, _ in self._finder.find_matches_as_indexes(chunk.squeezed, True):
-            places[literals[index]].append(start)
+            self._find = finder(literals)
+        places = self._find(chunk.squeezed) if literals else {}
         for pattern in [it for it in self._wanted if it.literal in places]:
             if pattern.last or self._misses[pattern] > _MOST_MISSES:
                 self._read_end(pattern, chunk, places[pattern.literal])

@@ -67,15 +67,15 @@ def with_hashes(versions: Mapping[str, str], python: str) -> list[dict[str, Any]
 def build_wheel(source: Path, out: Path) -> None:
     build = ["build", "--wheel", "--no-create-gitignore", f"--out-dir={out}"]
     try:
-        _uv(build, source)
+        run_uv(build, source)
     except Unsolvable as problem:
         if "No module named 'mlagents" not in str(problem):
             raise
         # A plugin's setup.py imports the names of its entry points, as Unity's example does.
         with tempfile.TemporaryDirectory() as names:
             wanted = [f"--target={names}", "--no-deps", "--python-version=3.10.12", "mlagents>=1"]
-            _uv(["pip", "install", *wanted], source)
-            _uv(build, source, PYTHONPATH=names)
+            run_uv(["pip", "install", *wanted], source)
+            run_uv(build, source, PYTHONPATH=names)
 
 
 def pins(versions: Mapping[str, str]) -> list[str]:
@@ -91,10 +91,10 @@ def _compile(files: Mapping[str, Iterable[str]], python: str, *options: str) -> 
     with tempfile.TemporaryDirectory() as scratch:
         for name, lines in files.items():
             Path(scratch, name).write_text("\n".join(lines), encoding="utf-8")
-        return _uv(["pip", "compile", "wanted.in", *target, *options], Path(scratch))
+        return run_uv(["pip", "compile", "wanted.in", *target, *options], Path(scratch))
 
 
-def _uv(words: Sequence[str], folder: Path, **more: str) -> str:
+def run_uv(words: Sequence[str], folder: Path, **more: str) -> str:
     pips, bundle = index_variables(), ca_bundle()
     variables = {
         "UV_INDEX_URL": pips.get("PIP_INDEX_URL"),

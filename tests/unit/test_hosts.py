@@ -121,7 +121,7 @@ def test_service_needs_only_what_its_kit_has():
         if not present & set(map(canonicalize_name, owners))
         and module not in sys.stdlib_module_names
     }
-    assert {"rich", "kubernetes", "packaging", "lz4"} <= set(absent)
+    assert {"rich", "kubernetes", "packaging", "cramjam", "fabric"} <= set(absent)
     code = f"import sys; sys.modules.update({absent}); import {', '.join(modules)}"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
