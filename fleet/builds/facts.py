@@ -32,6 +32,16 @@ class BuildFacts:
     scripts_name_cameras: bool = False
     libraries: list[str] = field(default_factory=list)
     glibc: str | None = None
+    # built-in, urp or hdrp; and such as opengl and vulkan, in the order that the player tries them.
+    render_pipeline: str | None = None
+    graphics_apis: list[str] = field(default_factory=list)
+
+    @property
+    def needs_vulkan(self) -> bool:
+        """Others are not given it: many list it first, and Mesa's OpenGL is the safer choice."""
+        if self.graphics_apis and "vulkan" not in self.graphics_apis:
+            return False
+        return self.render_pipeline == "hdrp" or self.graphics_apis == ["vulkan"]
 
     @property
     def surely_has_no_cameras(self) -> bool:

@@ -13,6 +13,7 @@ from fleet.builds.assemblies import read_ml_agents, scripts_name_cameras
 from fleet.builds.binaries import Needs, needs_of, platform_of, start_of
 from fleet.builds.contents import BuildContents, read_contents
 from fleet.builds.facts import BuildFacts
+from fleet.builds.graphics import graphics_apis, render_pipeline
 from fleet.builds.locating import Player
 from fleet.builds.scenes import SCENE_FILE, Scenes, read_scenes
 from fleet.builds.serialized import UNREADABLE, Header, Read
@@ -47,6 +48,7 @@ def inspect_build(player: Player, seconds: float, without: list[Path]) -> Inspec
     data, contents = player.data, read_contents(player, without)
     with _data_files(data) as files:
         version, target = _version_and_target(files)
+        apis = graphics_apis(files)
         ml_agents = read_ml_agents(player)
         has_behaviors = ml_agents.present and not (ml_agents.api or "").startswith("API-")
         scenes = read_scenes(files, seconds) if has_behaviors else Scenes()
@@ -75,6 +77,8 @@ def inspect_build(player: Player, seconds: float, without: list[Path]) -> Inspec
         scripts_name_cameras=scripts_name_cameras(data),
         libraries=sorted({name for it in needs.values() for name in it.libraries} - own),
         glibc=max(filter(None, (it.glibc for it in needs.values())), key=version_key, default=None),
+        render_pipeline=render_pipeline(data),
+        graphics_apis=apis,
     )
     return Inspection(player, contents, facts, needs)
 

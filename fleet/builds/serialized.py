@@ -7,7 +7,7 @@ from typing import Any
 
 # Gives the bytes at an offset, up to a length.
 Read = Callable[[int, int], bytes]
-MONO_BEHAVIOUR, MONO_SCRIPT = 114, 115
+MONO_BEHAVIOUR, MONO_SCRIPT, BUILD_SETTINGS = 114, 115, 141
 # What a file that is damaged, or of another format, may raise.
 UNREADABLE = (struct.error, ValueError, LookupError, OverflowError)
 _LARGEST_TABLES = 256 << 20
@@ -81,8 +81,10 @@ class SerializedFile:
         if count:
             cursor.align()
         table = cursor.take(f"{count * struct.calcsize(layout)}s")[0]
-        # Of behaviours and scripts only: each one's offset and size, by its id.
-        self.objects: dict[int, dict[int, tuple[int, int]]] = {MONO_BEHAVIOUR: {}, MONO_SCRIPT: {}}
+        # Of the classes that Fleet reads: each one's offset and size, by its id.
+        self.objects: dict[int, dict[int, tuple[int, int]]] = {
+            it: {} for it in (MONO_BEHAVIOUR, MONO_SCRIPT, BUILD_SETTINGS)
+        }
         for number, offset, size, kind in struct.iter_unpack(layout, table):
             if classes[kind] in self.objects:
                 self.objects[classes[kind]][number] = offset, size

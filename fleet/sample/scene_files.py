@@ -3,21 +3,27 @@
 import struct
 from collections.abc import Sequence
 
-from fleet.builds.serialized import MONO_BEHAVIOUR, MONO_SCRIPT
+from fleet.builds.serialized import BUILD_SETTINGS, MONO_BEHAVIOUR, MONO_SCRIPT
 
 _LINUX_X86_64 = 24
+_OPENGL_AND_VULKAN = (17, 21)
 _SCRIPTS = "globalgamemanagers.assets"
 
 
-def scene_files(unity_version: str, components: Sequence[tuple[str, bytes]]) -> dict[str, bytes]:
+def scene_files(
+    unity_version: str,
+    components: Sequence[tuple[str, bytes]],
+    apis: Sequence[int] = _OPENGL_AND_VULKAN,
+) -> dict[str, bytes]:
     """For one scene with these components, each a script's name and its fields."""
     scripts = [_text(name) for name, _ in components]
     behaviours = [
         struct.pack("<12xiiq", 1, 1, number) + _text("") + fields
         for number, (_, fields) in enumerate(components, 1)
     ]
+    settings = _text(unity_version) + struct.pack(f"<{len(apis) + 1}i", len(apis), *apis)
     return {
-        "globalgamemanagers": _file(unity_version, MONO_SCRIPT, []),
+        "globalgamemanagers": _file(unity_version, BUILD_SETTINGS, [settings]),
         _SCRIPTS: _file(unity_version, MONO_SCRIPT, scripts),
         "level0": _file(unity_version, MONO_BEHAVIOUR, behaviours),
     }

@@ -5,7 +5,7 @@ import struct
 import tarfile
 import zipfile
 
-import lz4.block
+import cramjam
 
 from fleet.sample.scene_files import behavior_parameters, scene_files
 
@@ -17,12 +17,16 @@ def data_of(executable):
     return executable.with_name(f"{executable.stem}_Data")
 
 
-def set_scene(executable, *components, unity="2023.2.0f1"):
+def set_scene(executable, *components, unity="2023.2.0f1", apis=(17, 21)):
     """Its scripts then add no camera of their own."""
     data = data_of(executable)
     (data / "Managed/Assembly-CSharp.dll").write_bytes(b"MZ")
-    for name, content in scene_files(unity, components).items():
+    for name, content in scene_files(unity, components, apis).items():
         (data / name).write_bytes(content)
+
+
+def use_hdrp(executable):
+    (data_of(executable) / "Managed/Unity.RenderPipelines.HighDefinition.Runtime.dll").touch()
 
 
 def set_package(executable, old, new):
@@ -60,7 +64,7 @@ def _compressed(piece, method):
     if method == "lzma":
         packed = lzma.compress(piece, lzma.FORMAT_ALONE)
         return packed[:5] + packed[13:]
-    return lz4.block.compress(piece, store_size=False) if method == "lz4" else piece
+    return bytes(cramjam.lz4.compress_block(piece, store_size=False)) if method == "lz4" else piece
 
 
 def zipped(folder, archive, *, prefix="", separator="/", extra=()):

@@ -37,6 +37,10 @@ def main(parser: Parser, words: list[str]) -> int:
         *([("Pairs with", f"mlagents {partner.trainer} ({partner.name})")] if partner else []),
         *(("Behaviour", _behavior(behavior)) for behavior in facts.behaviors),
         ("Cameras", _cameras(facts)),
+        (
+            "Graphics",
+            ", ".join(filter(None, [facts.render_pipeline, *facts.graphics_apis])) or None,
+        ),
         ("Libraries", ", ".join(facts.libraries) or None),
         ("glibc", facts.glibc and f"{facts.glibc} or later"),
     ]

@@ -21,6 +21,14 @@
   says: *blind
   fix: *give_graphics
 
+- id: hdrp-needs-vulkan
+  when:
+    - OpenGLCore is not supported with HDRP
+    - OpenGLCore is not supported, no rendering will occur
+  even_if_finished: true
+  says: The build uses HDRP, which draws nothing with OpenGL, so any camera sensor sees a blank picture.
+  fix: Add Vulkan to the Graphics APIs for Linux in Unity's Player Settings, and run it where there is Vulkan, as under Fleet's --graphics xvfb.
+
 - id: grpc-message-too-large
   when: ['message larger than max', 'StatusCode=ResourceExhausted']
   says: One step's observations pass gRPC's limit of 4 MB.

@@ -28,7 +28,7 @@ null_device:
   - "Forcing GfxDevice: Null"
   - NullGfxDevice
   - "Renderer: Null Device"
-renderer: [{ text: "Renderer: ", near: 'Renderer: +(?!Null)\w' }, "OPENGL LOG: Creating"]
+renderer: [{ text: "Renderer: ", near: 'Renderer: +(?!Null)\w' }, "OPENGL LOG: Creating", "Vulkan renderer=["]
 on_windows: ['\lib\site-packages\', '\mlagents\trainers\', '\mlagents_envs\', '\Scripts\']
 on_macos: [/Library/Frameworks/, /opt/homebrew/, { text: /Users/, near: /Users/ }]
 launch_failed:
