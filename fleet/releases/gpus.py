@@ -32,9 +32,18 @@ def read_cards(listing: str) -> list[Card]:
 
 def build_on_pypi(torch: str) -> dict[str, str]:
     """The CUDA of that version's wheel, and the cards and drivers that it works with."""
-    with Path(__file__).with_name("torch_builds.csv").open(encoding="utf-8", newline="") as table:
-        first, *rows = csv.DictReader(table)
+    first, *rows = _builds()
     return [first, *(it for it in rows if version_key(it["from_torch"]) <= version_key(torch))][-1]
+
+
+def is_newer_than_known(torch: str) -> bool:
+    """The table's last row is of the newest version that was looked at."""
+    return version_key(torch)[:2] > version_key(_builds()[-1]["from_torch"])[:2]
+
+
+def _builds() -> list[dict[str, str]]:
+    with Path(__file__).with_name("torch_builds.csv").open(encoding="utf-8", newline="") as table:
+        return list(csv.DictReader(table))
 
 
 def objection(torch: str, cards: Sequence[Card]) -> str | None:

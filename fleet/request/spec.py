@@ -63,6 +63,7 @@ class RunSpec:
     keep_cores: int | None = None
     ssh_config: PathName | None = None
     identity: PathName | None = None
+    ssh_client: str | None = None
     host_dir: str | None = None
     link_port: int | None = None
     host_timeout: float | str | None = None
@@ -72,6 +73,10 @@ class RunSpec:
     pull_secret: str | None = None
     storage_class: str | None = None
     storage_size: str | None = None
+    runtime_class: str | None = None
+    node_selector: Mapping[str, str] | Sequence[str] | None = None
+    trainer_node_selector: Mapping[str, str] | Sequence[str] | None = None
+    toleration: Sequence[str] | None = None
     pending_timeout: float | str | None = None
     ray_nodes: int | None = None
     # mlagents-learn's.

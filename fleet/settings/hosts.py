@@ -23,13 +23,18 @@ class Host:
     # How many environments it gets, and the address by which other hosts reach it.
     envs: int | None = None
     address: str | None = None
+    # openssh or fabric. None leaves the choice to Fleet.
+    client: str | None = None
+
+    def parts(self) -> tuple[str | None, str, str | None]:
+        """The user, the machine and the port that its name gives."""
+        parts = _parsed(self.name)
+        return parts["user"], parts["ipv6"] or parts["host"], parts["port"]
 
     def destination(self) -> list[str]:
         """The last arguments of ssh before the command."""
-        parts = _parsed(self.name)
-        user = ["-l", parts["user"]] if parts["user"] else []
-        port = ["-p", parts["port"]] if parts["port"] else []
-        return [*user, *port, "--", parts["ipv6"] or parts["host"]]
+        user, machine, port = self.parts()
+        return [*(["-l", user] if user else []), *(["-p", port] if port else []), "--", machine]
 
 
 def checked_name(text: str) -> str:

@@ -59,9 +59,9 @@ class Settings:
     )
     runtime: str = _setting(
         "auto",
-        read.one_of("auto", "docker", "process", "kubernetes"),
+        read.one_of("auto", "docker", "podman", "process", "kubernetes"),
         "auto",
-        "auto, docker, process or kubernetes",
+        "auto, docker, podman, process or kubernetes",
     )
     graphics: str = _setting(
         "auto",
@@ -188,6 +188,12 @@ class Settings:
     identity: str | None = _setting(
         None, read.line, "~/.ssh/gpubox", "the private key for the hosts", is_path=True
     )
+    ssh_client: str = _setting(
+        "auto",
+        read.one_of("auto", "openssh", "fabric"),
+        "auto",
+        "openssh, fabric, or auto: Fabric only with no ssh here, or for a password",
+    )
     host_dir: str | None = _setting(
         None, read.line, "~/.mlagents-fleet", "where a host keeps Fleet's runs and caches"
     )
@@ -213,6 +219,26 @@ class Settings:
     storage_size: int = _setting(
         10 << 30, read.memory, "10g", "Kubernetes: the size of the volume for results (10g)"
     )
+    runtime_class: str | None = _setting(
+        None, read.cluster_name, "nvidia", "Kubernetes: the RuntimeClass of the trainer's pod"
+    )
+    node_selector: tuple[str, ...] = _setting(
+        (),
+        read.node_label,
+        "[pool=ml]",
+        "Kubernetes: KEY=VALUE that every pod's node has",
+        many=True,
+    )
+    trainer_node_selector: tuple[str, ...] = _setting(
+        (), read.node_label, "[gpu=a100]", "Kubernetes: one more for the trainer's node", many=True
+    )
+    toleration: tuple[str, ...] = _setting(
+        (),
+        read.taint,
+        "[spot]",
+        "Kubernetes: a taint to put up with, KEY[=VALUE][:EFFECT]",
+        many=True,
+    )
     pending_timeout: float = _setting(
         60.0, read.seconds, "10m", "Kubernetes: how long a pod may be unable to start (60)"
     )
@@ -236,12 +262,14 @@ class Settings:
             path and os.path.abspath(os.path.expanduser(path))
             for path in (host.ssh_config or self.ssh_config, host.identity or self.identity)
         )
-        return replace(host, ssh_config=config, identity=identity, dir=host.dir or self.host_dir)
+        client = None if self.ssh_client == "auto" else self.ssh_client
+        folder = host.dir or self.host_dir
+        return replace(host, ssh_config=config, identity=identity, dir=folder, client=client)
 
 
 ABOUT: dict[str, About] = {it.name: it.metadata["about"] for it in fields(Settings) if it.metadata}
 VARIABLE_SETTINGS = ("trainer_env", "player_env")
-HOST_SETTINGS = ("ssh_config", "identity", "host_dir")
+HOST_SETTINGS = ("ssh_config", "identity", "ssh_client", "host_dir")
 CLUSTER_SETTINGS = ("context", "namespace")
 
 

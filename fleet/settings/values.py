@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from fleet.agent.job import SEED_BLOCK
 
 _NUMBER = r"([0-9]{1,15}(?:\.[0-9]{0,15})?|\.[0-9]{1,15})"
+_LABEL_KEY, _LABEL_VALUE = r"([a-z0-9.-]{1,253}/)?\w[\w.-]{0,62}", r"[\w.-]{0,63}"
 AUTO_ENVS = 0
 MOST_ENVS = 1024
 # Each seed owns a block of player seeds, and those are 31 bits.
@@ -116,6 +117,20 @@ def network(text: str) -> str:
 def cluster_name(text: str) -> str:
     if not re.fullmatch(r"[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?", text):
         raise ValueError("a name of small letters, digits and hyphens")
+    return text
+
+
+def node_label(text: str) -> str:
+    if not re.fullmatch(f"{_LABEL_KEY}={_LABEL_VALUE}", text, re.ASCII):
+        raise ValueError("a node's label as KEY=VALUE, such as pool=gpu")
+    return text
+
+
+def taint(text: str) -> str:
+    """As `kubectl taint` takes it."""
+    effect = "(:(NoSchedule|PreferNoSchedule|NoExecute))?"
+    if not re.fullmatch(f"{_LABEL_KEY}(={_LABEL_VALUE})?{effect}", text, re.ASCII):
+        raise ValueError("a taint as KEY, KEY=VALUE or KEY=VALUE:NoSchedule")
     return text
 
 
