@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,6 +33,8 @@ def _folders(controller: str, root: Path, membership: Path) -> list[Path]:
 
 
 def usable_cpus(root: Path = _ROOT, membership: Path = _MEMBERSHIP) -> float:
+    if sys.platform != "linux":
+        return os.cpu_count() or 1
     limits = [float(len(os.sched_getaffinity(0)))]
     for folder in _folders("cpu", root, membership):
         version_1 = _read(folder / "cpu.cfs_quota_us") + " " + _read(folder / "cpu.cfs_period_us")
@@ -39,6 +43,15 @@ def usable_cpus(root: Path = _ROOT, membership: Path = _MEMBERSHIP) -> float:
             if quota > 0:
                 limits.append(quota / period)
     return min(limits)
+
+
+def memory_limit(root: Path = _ROOT, membership: Path = _MEMBERSHIP) -> float:
+    texts = [
+        _read(folder / name).strip()
+        for folder in _folders("memory", root, membership)
+        for name in ("memory.max", "memory.limit_in_bytes")
+    ]
+    return min((int(it) for it in texts if it.isdigit()), default=math.inf)
 
 
 def oom_kills(root: Path = _ROOT, membership: Path = _MEMBERSHIP) -> int:

@@ -37,6 +37,14 @@ def reader(run: Where = None) -> list[str]:
     return _command("reader") + ([str(run)] if run else [])
 
 
+def trainer_probe(*, gpu: bool) -> list[str]:
+    return _command("probes.trainer", gpu=gpu)
+
+
+def player_probe(graphics: str, *, vulkan: bool, scratch: Where) -> list[str]:
+    return _command("probes.player", graphics=graphics, vulkan=vulkan, scratch=scratch)
+
+
 def keeper(
     wardens: list[int], warden_options: Options, gateway_options: Options | None, **paths: Where
 ) -> list[str]:

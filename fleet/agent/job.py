@@ -40,6 +40,7 @@ CODE_FOLDER, WORK_FOLDER = "code", "work"
 # Names the folder that tells the user's own trainer how to reach the supervisor.
 TRAINER_VARIABLE = "FLEET_TRAINER"
 RAY_PORT = 6379
+FORCE_VULKAN = "-force-vulkan"
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,9 @@ class Job:
     # Why the trainer is to run without speed-ups, if it is.
     speedups_off: str | None = None
     sees_only_its_gpus: bool = True
+    # Whether the plan gave the trainer a GPU, and the players Vulkan.
+    needs_gpu: bool = False
+    vulkan: bool = False
     stop_after: float | None = None
     stop_at_reward: float | None = None
     # Their values are secrets, so nothing may copy or print a whole job.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import signal
 import sys
@@ -16,10 +17,11 @@ from typing import Any
 from fleet.agent import rpc
 from fleet.agent.publishing import settle
 from fleet.agent.results import Results
-from fleet.agent.run_folder import RunFolder
+from fleet.agent.run_folder import RunFolder, append_json, last_text, now
 from fleet.agent.spans import read_span
 
 _IDLE_SECONDS = 120
+_RECENT_EVENTS = 16 << 20
 _IN_USE = Path(tempfile.gettempdir(), "in-use")
 
 
@@ -49,6 +51,14 @@ class Reader(Results):
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("ab" if offset else "wb") as file:
             file.write(self.payload)
+
+    def note_once(self, kind: str, facts: dict[str, Any]) -> None:
+        """Several commands may be watching, and each would note the same."""
+        events = RunFolder(self._folder).latest().events
+        if json.dumps(facts)[1:] not in last_text(events, _RECENT_EVENTS):
+            append_json(
+                events, {"time": now(), "kind": kind, "env": None, "attempt": None, **facts}
+            )
 
     def interrupt(self) -> None:
         """The supervisor is its container's first process."""

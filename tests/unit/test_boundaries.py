@@ -35,6 +35,8 @@ def test_container_code_is_python_3_7_and_imports_nothing_of_the_laptops(folder)
         outside = {it.split(".")[0] for it in modules if not it.startswith(own)}
         # A lever is imported only where torch is, and Pillow comes with ML-Agents.
         extra = {"speedups": {"torch"}, "trainer": {"PIL"}}.get(path.parent.name, set())
+        # These are run only for a trainer that has a GPU.
+        extra |= {"torch"} if path.name in ("gpu_check.py", "trainer.py") else set()
         assert outside <= allowed | extra, path
 
 
@@ -58,6 +60,7 @@ def test_verbs_load_none_of_the_linux_only_agent():
                 "scores",
                 "scratch",
             ),
+            "cgroups",
             "limits",
             "spans",
             "usage",

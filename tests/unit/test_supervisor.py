@@ -202,3 +202,9 @@ def test_delay_doubles_and_is_forgotten():
         limit.refusal(0, played)
         delays.append(limit.delay)
     assert delays == [0, 0.5, 1, 2, 4, 8, 8, 0]
+
+
+def test_vulkan_players_renderer_is_read_from_its_log(tmp_path):
+    evidence = Evidence(tmp_path / "0", 0, SimpleNamespace(log_bytes=0, disk_is_short=False))
+    evidence.append("Player.log", b"Vulkan vendor=[Mesa]\nVulkan renderer=[llvmpipe (15)] id=[0]\n")
+    assert evidence.renderer() == "llvmpipe (15)"

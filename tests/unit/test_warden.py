@@ -9,7 +9,7 @@ import zstandard
 
 from fleet.agent import cgroups
 from fleet.agent.warden import logs
-from fleet.agent.warden.host_cores import fetch_systemd_core
+from fleet.agent.warden.host_cores import fetch_host_core
 from fleet.agent.warden.leavings import Leavings
 from fleet.agent.warden.player import player_arguments
 from fleet.agent.warden.view import View
@@ -78,9 +78,17 @@ def test_endless_log_keeps_its_start_and_its_end(tmp_path, monkeypatch):
 
 def test_missing_core_is_explained_by_the_hosts_pattern(tmp_path):
     (tmp_path / "pattern").write_text("|/usr/share/apport/apport -p%p")
-    assert "sends cores to /usr/share/apport/apport" in fetch_systemd_core(
-        None, 0, 1, tmp_path / "pattern"
+    assert "sends cores to /usr/share/apport/apport" in fetch_host_core(
+        None, 0, 1, 0, tmp_path / "pattern", tmp_path / "absent"
     )
+
+
+def test_own_core_is_taken_from_apports_store(tmp_path):
+    (tmp_path / "pattern").write_text("|/usr/share/apport/apport -p%p")
+    for pid in (7, 77):
+        (tmp_path / f"core._opt_Game_x86_64.{os.getuid()}.b00-7.{pid}.7").write_text(str(pid))
+    note = fetch_host_core(tmp_path / "own", time.time() - 60, 7, 0, tmp_path / "pattern", tmp_path)
+    assert (note, (tmp_path / "own").read_text()) == (None, "7")
 
 
 def test_own_core_is_taken_from_systemds_store(tmp_path):
@@ -90,7 +98,7 @@ def test_own_core_is_taken_from_systemds_store(tmp_path):
         core.write_bytes(zstandard.compress(name.encode()))
         os.setxattr(core, "user.coredump.pid", pid)
         os.utime(core, (time.time() - age,) * 2)
-    note = fetch_systemd_core(tmp_path / "own", time.time() - 60, 7, tmp_path / "pattern", tmp_path)
+    note = fetch_host_core(tmp_path / "own", time.time() - 60, 7, 0, tmp_path / "pattern", tmp_path)
     assert (note, (tmp_path / "own").read_text()) == (None, "c")
 
 

@@ -15,6 +15,7 @@ LARGEST_LOG = 40 << 20
 LARGEST_BRIEF_LOG = 2 << 20
 LARGEST_CORE = 4 << 30
 MOST_GAME_FILES = 1000
+_RENDERER = re.compile(rb"(?m)^\s*(?:Renderer: +(.{1,200}?)\s*$|Vulkan renderer=\[(.{1,200}?)\])")
 
 
 def trusted(report: wire.Message) -> dict[str, Any]:
@@ -69,8 +70,8 @@ class Evidence:
         """The graphics device that Player.log names."""
         found = None
         with suppress(OSError), (self.folder / "Player.log").open("rb") as log:
-            found = re.search(rb"^\s*Renderer: +(.{1,200}?)\s*$", log.read(1 << 18), re.MULTILINE)
-        return found[1].decode(errors="replace") if found else None
+            found = _RENDERER.search(log.read(1 << 18))
+        return (found[1] or found[2]).decode(errors="replace") if found else None
 
     def close(self, report: wire.Message) -> dict[str, Any]:
         """Writes and returns exit.json."""

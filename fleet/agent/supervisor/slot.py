@@ -65,6 +65,7 @@ class Slot:
             "assign",
             **{key: request[key] for key in ("data", "token", "port", "arguments")},
             graphics="none" if request["no_graphics"] else job.graphics,
+            vulkan=job.vulkan,
             start_timeout=run.start_seconds_left() if self._restarts.count else job.start_timeout,
             hang_timeout=job.hang_timeout,
             quit_timeout=job.quit_timeout,

@@ -5,12 +5,15 @@ from __future__ import annotations
 import gc
 import os
 import signal
+import subprocess
 import sys
 import threading
 import traceback
 import warnings
 from pathlib import Path
 
+from fleet.agent import wire
+from fleet.agent.gpu_check import NO_GPU_FIX, why_no_gpu
 from fleet.agent.job import EXIT_CODES, Job, TrainerStart
 from fleet.agent.processes import STOP_SIGNALS
 
@@ -23,6 +26,11 @@ def main() -> int:
     signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
     job = Job.load(Path("inputs"))
 
+    cause = _why_no_gpu(job) if job.needs_gpu else None
+    if cause:
+        with wire.connect(TrainerStart.load(Path()).supervisor) as supervisor:
+            supervisor.sendall(wire.encode("failure", cause=cause, fix=NO_GPU_FIX, state="failed"))
+        return EXIT_CODES["failed"]
     if job.command:
         from fleet.agent.trainer.command import run_command
 
@@ -46,6 +54,16 @@ def main() -> int:
         # mlagents-learn handles these only once training has begun. Nothing needs saving yet.
         os._exit(EXIT_CODES["stopped"])
     return EXIT_CODES[stop.state]
+
+
+def _why_no_gpu(job: Job) -> str | None:
+    """The user's own trainer replaces this process, so for that another one asks."""
+    if job.command:
+        asked = [sys.executable, "-m", "fleet.agent.gpu_check"]
+        return subprocess.run(asked, stdout=subprocess.PIPE).stdout.decode().strip() or None
+    from mlagents.torch_utils import torch
+
+    return why_no_gpu(torch)
 
 
 if __name__ == "__main__":

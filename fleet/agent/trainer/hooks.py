@@ -5,8 +5,10 @@ from __future__ import annotations
 import platform
 import sys
 import threading
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 from mlagents.trainers import learn as learn
 from mlagents_envs.exception import (
@@ -60,6 +62,7 @@ def install(job: Job, start: TrainerStart, interrupted: threading.Event) -> Stop
     save_hooks.install(checkpoints)
     speedups.install(job, progress.event, heartbeats.beat)
     _fit_torch_threads()
+    _load_anywhere()
     _record_original_settings(job)
     progress.event("trainer_started", versions=_versions())
     return stop
@@ -73,6 +76,13 @@ def _fit_torch_threads() -> None:
         torch.set_num_threads(max(1, min(4, int(cpus) // 2)))
         device = "CUDA is available" if torch.cuda.is_available() else "no GPU"
         print(f"[Fleet] CPUs: {cpus:g}; torch threads: {torch.get_num_threads()}; {device}")
+
+
+def _load_anywhere() -> None:
+    """A checkpoint names the device that it was saved from, which this machine may lack."""
+    torch: Any = sys.modules.get("torch")
+    if torch is not None:
+        torch.load = partial(torch.load, map_location="cpu")
 
 
 def _record_original_settings(job: Job) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import itertools
 import os
+import re
 import signal
 import time
 import traceback
@@ -16,13 +17,14 @@ from pathlib import Path
 from typing import IO, Any
 
 from fleet.agent import cgroups, processes, wire
+from fleet.agent.job import FORCE_VULKAN
 from fleet.agent.redaction import Redactor
 from fleet.agent.run_folder import BACKTRACE, LOGS, VIDEO
 from fleet.agent.warden import cpu_guard
 from fleet.agent.warden.autopsy import examine
 from fleet.agent.warden.control import Control
-from fleet.agent.warden.display import Display
-from fleet.agent.warden.host_cores import fetch_systemd_core
+from fleet.agent.warden.display import Display, driver_variables
+from fleet.agent.warden.host_cores import fetch_host_core
 from fleet.agent.warden.leavings import Leavings, send_core, send_file
 from fleet.agent.warden.logs import LogFollower
 from fleet.agent.warden.player import (
@@ -47,6 +49,7 @@ _DUMPING = {
 }
 # How a shell, as a wrapper script, reports its child's death by a signal.
 _SHELL_OFFSET = 128
+_RENDERER_FLAG = re.compile("-force-(vulkan|gl)", re.IGNORECASE)
 _numbers = itertools.count()
 
 
@@ -70,7 +73,7 @@ class Attempt:
         self._task = assignment
         self._redactor = Redactor(assignment["variables"].values())
         self._began = time.time()
-        self._player_pid = 0
+        self._player: Player | None = None
         self._recorder: Recorder | None = None
         self._reported_loss = self._killed_while_quitting = False
         self._place = place
@@ -126,7 +129,7 @@ class Attempt:
             output.write(f"Fleet could not start the player: {_explain(error)}\n".encode())
             return {"reason": "not_started"}
         cleanup.callback(player.end)
-        self._player_pid = player.pid
+        self._player = player
         reason, code = self._watch(player, relay, output)
         self._finish_video()
         number = -code if code < 0 else code - _SHELL_OFFSET if 128 < code < 160 else None
@@ -150,11 +153,15 @@ class Attempt:
     def _start_player(self, port: int, output: IO[bytes]) -> Player:
         task = self._task
         no_graphics = task["graphics"] == "none"
-        variables = {} if no_graphics else self._screen(output)
-        if task["graphics"] == "gpu":
-            variables = {**variables, "__GLX_VENDOR_LIBRARY_NAME": "nvidia"}
+        variables = {}
+        if not no_graphics:
+            drivers = driver_variables(task["graphics"], vulkan=task["vulkan"])
+            variables = {**self._screen(output), **drivers}
         log = self._view.logs / "Player.log"
         arguments = player_arguments(no_graphics, port, log, task["arguments"])
+        # HDRP lists OpenGL too, on which it draws nothing.
+        if task["vulkan"] and not no_graphics and not any(map(_RENDERER_FLAG.match, arguments)):
+            arguments = [FORCE_VULKAN, *arguments]
         if self._place.threads:
             variables = {**variables, **thread_variables(self._place.threads)}
             if self._place.is_unity and JOB_WORKERS not in arguments:
@@ -222,9 +229,11 @@ class Attempt:
     def _send_evidence(self, report: wire.Message) -> None:
         written = Leavings(self._view.written())
         core = written.core
-        if core is None and report.get("core_expected"):
+        if core is None and report.get("core_expected") and self._player:
             fetched = self._view.temporary / "core"
-            report["core_note"] = fetch_systemd_core(fetched, self._began, self._player_pid)
+            report["core_note"] = fetch_host_core(
+                fetched, self._began, self._player.pid, self._player.dump_seconds
+            )
             core = None if report["core_note"] else fetched
         if core:
             self._redactor.clean_file(core)

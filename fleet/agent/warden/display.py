@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import secrets
 import select
@@ -16,6 +17,7 @@ from fleet.agent.job import GRAPHICS_VARIABLE
 _SIZE = 1280, 1024
 _START_SECONDS = 60
 _ANY_ADDRESS = 0xFFFF
+_MESA_EGL = "/usr/share/glvnd/egl_vendor.d/50_mesa.json"
 
 
 class Display:
@@ -53,7 +55,13 @@ class Display:
                     stdout=output,
                     stderr=output,
                     # Xvfb and its keymap compiler are the system's, not the release's.
-                    env={"PATH": os.environ["PATH"], "HOME": str(authority.parent), **own},
+                    env={
+                        "PATH": os.environ["PATH"],
+                        "HOME": str(authority.parent),
+                        # Xvfb may crash as it starts if it loads NVIDIA's EGL.
+                        "__EGL_VENDOR_LIBRARY_FILENAMES": _MESA_EGL,
+                        **own,
+                    },
                 )
             ready = select.select([announcement], [], [], _START_SECONDS)[0]
             number = announcement.readline().strip() if ready else b""
@@ -62,6 +70,15 @@ class Display:
             self._server.wait()
             raise OSError("Xvfb did not start")
         self._variables = {"DISPLAY": f":{int(number)}", "XAUTHORITY": str(authority), **own}
+
+
+def driver_variables(graphics: str, *, vulkan: bool) -> dict[str, str]:
+    """Picks the card's drivers under `gpu`, and Mesa's software ones under `xvfb`."""
+    if graphics == "gpu":
+        return {"__GLX_VENDOR_LIBRARY_NAME": "nvidia", "VK_LOADER_DRIVERS_SELECT": "*nvidia*"}
+    roots = [glob.escape(os.environ.get(GRAPHICS_VARIABLE, "")), ""]
+    drivers = [it for root in roots for it in glob.glob(f"{root}/usr/share/vulkan/icd.d/lvp_icd*")]
+    return {"VK_ICD_FILENAMES": ":".join(dict.fromkeys(drivers))} if vulkan and drivers else {}
 
 
 def _own_graphics() -> tuple[dict[str, str], list[str]]:

@@ -21,7 +21,7 @@ from fleet.agent.warden.view import View
 POLL_SECONDS = 0.2
 JOB_WORKERS = "-job-worker-count"
 LARGEST_CORE = 16 << 30
-_DUMP_SECONDS = 120
+_DUMP_SECONDS = 600
 # A proxy would intercept the player's call to localhost. The rest point outside its own HOME.
 _DROPPED = ("http_proxy", "https_proxy", "grpc_proxy", "all_proxy", "xdg_", "display", "wayland_")
 
@@ -61,6 +61,8 @@ class Player:
             "MONO_DEBUG": ",".join(filter(None, [inherited.get("MONO_DEBUG"), "no-gdb-backtrace"])),
         }
         self._folder = view.build
+        # How long it was seen to take over its crash dump.
+        self.dump_seconds = 0.0
         self.pid = 0  # 0 means this process, whose limit the player will inherit.
         self.fit_core_to_disk()
         self._process = subprocess.Popen(
@@ -104,6 +106,7 @@ class Player:
             deadline = time.monotonic() + _DUMP_SECONDS
             while self._process.poll() is None and self.is_dumping and time.monotonic() < deadline:
                 time.sleep(0.05)
+                self.dump_seconds += 0.05
             if self._process.poll() is None:
                 with suppress(OSError):
                     os.killpg(self._process.pid, number)

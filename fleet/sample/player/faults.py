@@ -22,16 +22,20 @@ class Faults:
         self._options = options
         self._log = log
         self._leaked: list[bytes] = []
+        self._ballast = b"\x01" * (options.ballast << 20)
         self._rng = random.Random()
         self._libc = ctypes.CDLL(None)
         # Mono reports a native fault and then aborts, so the signal that ends it is SIGABRT.
         self._handler = ctypes.CFUNCTYPE(None, ctypes.c_int)(self._report_and_abort)
         self._libc.signal(signal.SIGSEGV, self._handler)
         signal.signal(signal.SIGQUIT, _print_stack)
+        signal.signal(signal.SIGUSR1, lambda *_: self._leaked.append(b""))
         self.spoils_rewards = False
 
     def maybe_strike(self, step: int, seed: int | None) -> None:
         options = self._options
+        if self._leaked:
+            self._leaked.append(b"\x01" * _LEAK_PER_STEP)
         if options.fault is None or options.fault_seed not in (None, seed):
             return
         if options.fault_chance is None:
@@ -42,7 +46,7 @@ class Faults:
             self._log(
                 f"Injecting the fault '{options.fault}' at step {step}, time {time.time():.3f}"
             )
-        if options.fault == "leak" and (due or self._leaked):
+        if due and options.fault == "leak":
             self._leaked.append(b"\x01" * _LEAK_PER_STEP)
         elif due and options.fault == "segfault":
             self.segfault()

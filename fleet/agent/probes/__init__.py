@@ -1,0 +1,1 @@
+"""What `fleet check --deep` tries for real. Each probe prints a line of JSON for each trial."""
