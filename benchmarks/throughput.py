@@ -79,7 +79,7 @@ def camera(scratch: Path) -> Iterator[Figure]:
     job, display = Job(scratch, CYCLE // 4), Display()
     job.behavior["hyperparameters"]["buffer_size"] = CYCLE // 4
     if not shutil.which("Xvfb"):
-        os.environ[GRAPHICS_VARIABLE] = str(Cache(Output()).graphics())
+        os.environ[GRAPHICS_VARIABLE] = str(Cache(Output()).graphics(vulkan=False) or "")
     with (scratch / "xvfb.log").open("wb") as log:
         screen = {k: v for k, v in display.variables(scratch, log).items() if k != "PATH"}
     try:

@@ -4,10 +4,11 @@ import re
 import tempfile
 from collections import deque
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 from docker import DockerClient
-from docker.errors import APIError, ImageNotFound
+from docker.errors import APIError, DockerException, NotFound
 
 from fleet.common.download_settings import proxy_arguments, settings_files, without_passwords
 from fleet.common.errors import HostError, InputError
@@ -22,20 +23,26 @@ from fleet.images.templates import fill
 
 DEFAULT_BASE = f"debian:{SUITE}-slim"
 BOOTSTRAPPED_BASE = f"{REPOSITORY}/base:{SUITE}"
+_PLATFORM = "linux/amd64"
 _SILENCE_SECONDS = 3600
-_BUILDER_CHATTER = re.compile(r"Step \d|--->|Removing intermediate|Successfully (built|tagged)")
+_BUILDER_CHATTER = re.compile(
+    r"(Step|STEP) \d|\[\d+/\d+\] |--?->|COMMIT |[0-9a-f]{64}$"
+    r"|Removing intermediate|Successfully (built|tagged)"
+)
 
 
 class ImageBuilder:
     def __init__(self, client: DockerClient, reporter: Reporter) -> None:
         self._client = client
         self._reporter = reporter
+        # docker-py would ask every credential store before a build, whose base is already here.
+        client.api._set_auth_headers = lambda headers: None  # type: ignore[attr-defined]
         self.built: list[str] = []
 
     def image_id(self, tag: str) -> str | None:
         try:
             return self._client.images.get(tag).id
-        except ImageNotFound:
+        except NotFound:
             return None
 
     def base(self, chosen: str | None = None) -> Base:
@@ -43,7 +50,7 @@ class ImageBuilder:
         with locked("the base image", self._reporter):
             # One that was bootstrapped comes first, since later stages were built on it.
             for tag in [chosen] if chosen else [BOOTSTRAPPED_BASE, DEFAULT_BASE]:
-                if found := self.image_id(tag):
+                if (found := self.image_id(tag)) and self._is_for_x86_64(tag):
                     ledger.note_used(tag)
                     return Base(tag, found)
             tag = chosen or DEFAULT_BASE
@@ -80,11 +87,21 @@ class ImageBuilder:
                     if not self.image_id(stage.tag):
                         raise
 
+    def _is_for_x86_64(self, tag: str) -> bool:
+        return self._client.images.get(tag).attrs.get("Architecture") in ("amd64", "x86_64")
+
     def _pull(self, tag: str) -> bool:
+        pull = partial(self._client.api.pull, tag, stream=True, decode=True, platform=_PLATFORM)
         with self._reporter.step(f"Looking for {tag} in its registry"), suppress(APIError):
-            for event in self._client.api.pull(tag, stream=True, decode=True):
+            try:
+                events = pull()
+            except DockerException as error:
+                if "Credentials store" not in str(error):
+                    raise
+                events = pull(auth_config={})  # A public image needs no login.
+            for event in events:
                 self._reporter.detail(str(event.get("status", "")))
-        return self.image_id(tag) is not None
+        return self.image_id(tag) is not None and self._is_for_x86_64(tag)
 
     def _bootstrap(self) -> str:
         mirror = Mirror.find()
@@ -116,6 +133,7 @@ class ImageBuilder:
                 buildargs=proxy_arguments(),
                 # A cached step could belong to another build, which may remove it meanwhile.
                 nocache=True,
+                platform=_PLATFORM,
                 rm=True,
                 forcerm=True,
                 decode=True,
@@ -140,7 +158,7 @@ class ImageBuilder:
         self.built.append(tag)
 
     def _remove_if_untagged(self, image: str) -> None:
-        with suppress(ImageNotFound):
+        with suppress(NotFound):
             if not self._client.images.get(image).tags:
                 # After an interruption a container still has it, and it is left to `fleet prune`.
                 ledger.note_built(image)
@@ -161,6 +179,8 @@ def _build_failure(tag: str, output: list[str]) -> HostError:
     text = "\n".join(f"  {line}" for line in output)
     if "no space left" in text.lower():
         fix = "Docker's disk is full. Free some of it, for example with `fleet prune`."
+    elif "exec format error" in text.lower():
+        fix = "This engine must emulate x86-64 to build. Install qemu-user-static, or use --host."
     else:
         fix = (
             "If a download failed, check the proxy, index and CA settings (docs/images.md) and "

@@ -7,6 +7,7 @@ from fleet.checks.pairing import threaded_with_cuda
 from fleet.common.findings import Finding, error, mismatch, warning
 from fleet.common.versions import version_key
 from fleet.plan.plan import Plan
+from fleet.releases.gpus import is_newer_than_known
 from fleet.settings.table import Settings
 
 _GB = 10**9
@@ -29,7 +30,7 @@ _WITH_XVFB = ("libGL.", "libX", "libxcb.")
 
 def check_plan(plan: Plan, runs: int = 1) -> list[Finding]:
     """`runs` is how many such runs will share the host, as with --seeds."""
-    of_trainer = (_check_graphics, _check_threads, check_tracking)
+    of_trainer = (_check_graphics, _check_threads, _check_torch, check_tracking)
     own = [it for check in of_trainer for it in check(plan)] if plan.share.has_trainer else []
     return [
         *plan.findings,
@@ -57,6 +58,23 @@ def _check_graphics(plan: Plan) -> Iterator[Finding]:
             "visual-obs-without-graphics",
             f"{cameras}, but the players get no graphics. They would crash, or see nothing.",
             "Leave out --no-graphics, or give --graphics xvfb.",
+        )
+    lacks_vulkan = facts.graphics_apis and "vulkan" not in facts.graphics_apis
+    if facts.render_pipeline == "hdrp" and plan.xvfb and lacks_vulkan:
+        yield warning(
+            "hdrp-needs-vulkan",
+            "The build uses HDRP, which on Linux draws only with Vulkan, and it lacks Vulkan.",
+            "In Unity's Player Settings, add Vulkan to the Graphics APIs for Linux.",
+        )
+
+
+def _check_torch(plan: Plan) -> Iterator[Finding]:
+    torch = plan.request.overrides.pins.get("torch")
+    if torch and plan.trainer_gpus and is_newer_than_known(torch):
+        yield warning(
+            "host-gpu",
+            f"torch {torch} is newer than any whose needs Fleet knows, so it may not suit the GPU.",
+            "`fleet check --deep` tries it.",
         )
 
 
@@ -95,7 +113,7 @@ def _check_disk(plan: Plan) -> Iterator[Finding]:
             f"The results' disk has {results / _GB:.2f} GB free. Below 1 GiB no core is kept.",
             "Free some of it, or choose another with --results-dir or --host-dir.",
         )
-    needed = _SOFTWARE_DISK[plan.lock.variant[:4]]
+    needed = _SOFTWARE_DISK[plan.lock.variant[:4]] * plan.host.software_copies
     if software is not None and software < needed:
         yield warning(
             "host-disk",
@@ -146,6 +164,7 @@ def _check_cores(plan: Plan) -> Iterator[Finding]:
         plan.share.envs
         and pattern.startswith(("|", "/", "@"))
         and "systemd-coredump" not in pattern
+        and (plan.host.has_images or "apport" not in pattern)  # It drops those of containers.
     ):
         taker = pattern.lstrip("|@").split(" ")[0]
         yield warning(

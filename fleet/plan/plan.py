@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from fleet import __version__
-from fleet.agent.job import JOB_FILE, QUIT_SECONDS, Job
+from fleet.agent.job import FORCE_VULKAN, JOB_FILE, QUIT_SECONDS, Job
 from fleet.common.errors import HostError, InputError
 from fleet.common.filesets import File, FileSet
 from fleet.common.findings import Finding, warning
@@ -24,6 +24,10 @@ TRAINER_TIMEOUT = 600.0
 RESTARTS_IN_PERIOD = 1
 RESTART_PERIOD = 60
 _MANY_CPUS = 8
+_UNRECORDED = (
+    *("has_images", "has_limits", "is_scheduled"),
+    *("software_copies", "security_options", "findings"),
+)
 _CONTAINER_LIMITS = ("env_cpus", "env_memory", "trainer_cpus", "trainer_memory")
 
 
@@ -55,10 +59,17 @@ class HostFacts:
     has_limits: bool = True
     # Whether a scheduler places the run's parts, and may move them.
     is_scheduled: bool = False
+    # The CPUs that a program would count, where a cgroup allows it fewer.
+    visible_cpus: int | None = None
+    # How many times over the engine stores an image.
+    software_copies: int = 1
+    is_rootless: bool = False
+    security_options: tuple[str, ...] = ("no-new-privileges",)
+    # What the machine itself has found amiss.
+    findings: tuple[Finding, ...] = ()
 
     def for_record(self) -> dict[str, Any]:
-        traits = ("has_images", "has_limits", "is_scheduled")
-        return {name: value for name, value in asdict(self).items() if name not in traits}
+        return {name: value for name, value in asdict(self).items() if name not in _UNRECORDED}
 
 
 @dataclass(frozen=True)
@@ -72,6 +83,8 @@ class Plan:
     share: Share
     findings: tuple[Finding, ...]
     first_player_seed: int | None = None
+    # Whether the players get Vulkan as well as OpenGL.
+    vulkan: bool = False
 
     @property
     def xvfb(self) -> bool:
@@ -106,7 +119,8 @@ class Plan:
         limit = self.settings.env_cpus
         cpus = self.host.cpus or (math.inf if limit else 1)
         share = math.ceil(limit or cpus / max(1, len(self.share.envs)))
-        return None if share >= cpus or (cpus < _MANY_CPUS and not limit) else share
+        seen = self.host.visible_cpus or cpus
+        return None if share >= seen or (seen < _MANY_CPUS and not limit) else share
 
     def gateway_options(self, trainers_address: str | None = None) -> dict[str, Any]:
         """It dials the trainer's host if there is an address to dial, and otherwise listens."""
@@ -143,6 +157,8 @@ class Plan:
             num_envs=choices.num_envs,
             spares=settings.spares,
             graphics=self.graphics,
+            vulkan=self.vulkan,
+            needs_gpu=bool(self.trainer_gpus),
             cpu_guard=settings.cpu_guard,
             first_player_seed=self.first_player_seed,
             start_timeout=settings.start_timeout or choices.timeout_wait or START_TIMEOUT,
@@ -202,6 +218,7 @@ class Plan:
             "inference": request.choices.inference,
             "runtime": self.host.runtime,
             "graphics": self.graphics,
+            "vulkan": self.vulkan,
             "gpus": self.trainer_gpus,
             "first_player_seed": self.first_player_seed,
             "build": str(request.executable),
@@ -218,20 +235,28 @@ class Plan:
 
 
 def make_plan(request: Request, host: HostFacts, share: Share | None = None) -> Plan:
-    warnings: list[Finding] = []
+    warnings = list(host.findings)
     _check_limits(request.settings, host, warnings)
     graphics = _graphics(request, host, warnings)
     share = share or shares_of([list(range(request.choices.num_envs))], request.settings.spares)[0]
     if host.unusable_cards and request.settings.gpus != "none":
-        cause = "There is a GPU, but Docker cannot use it without NVIDIA's container toolkit."
-        warnings.append(warning("host-gpu", cause, "`fleet provision` installs that."))
+        cause = "There is a GPU, but containers cannot use it without NVIDIA's container toolkit."
+        fix = "`fleet provision` installs that for Docker. Podman needs `nvidia-ctk cdi generate`."
+        warnings.append(warning("host-gpu", cause, fix))
     needs_cards = share.has_trainer or graphics == "gpu"
     cards = picked_cards(request.settings.gpus, host.cards) if needs_cards else []
     lock, trainer_gpus = find_lock(request.release), list[int]()
     if share.has_trainer:
         lock, trainer_gpus = choose_lock(request, cards, warnings)
     screens = graphics_cards(request, cards)
-    return Plan(request, host, lock, graphics, trainer_gpus, screens, share, tuple(warnings))
+    vulkan = graphics != "none" and (request.facts.needs_vulkan or _forces_vulkan(request))
+    found = tuple(warnings)
+    return Plan(request, host, lock, graphics, trainer_gpus, screens, share, found, vulkan=vulkan)
+
+
+def _forces_vulkan(request: Request) -> bool:
+    words = [*request.arguments, *(request.player_options.get("env_args") or [])]
+    return FORCE_VULKAN in [str(it).lower() for it in words] or FORCE_VULKAN in request.config
 
 
 def _given(value: int | None, default: int) -> int:
@@ -250,8 +275,10 @@ def _check_limits(settings: Settings, host: HostFacts, warnings: list[Finding]) 
         warnings.append(warning("host-limits", cause, "Install them there, or use Docker."))
     if limits and not host.has_limits:
         names = ", ".join(map(flag, limits))
-        cause = f"Ignoring {names}: the {host.runtime} runtime cannot set limits."
-        warnings.append(warning("host-limits", cause, "Use Docker to have them."))
+        cause = f"Ignoring {names}: the {host.runtime} runtime cannot set limits here."
+        warnings.append(
+            warning("host-limits", cause, "They need an engine with root or cgroup v2.")
+        )
         return
     for name in ("env_cpus", "trainer_cpus"):
         if name in limits and host.cpus and getattr(settings, name) > host.cpus:

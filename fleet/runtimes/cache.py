@@ -1,6 +1,7 @@
 """The process runtime's stand-ins for images: folders in the cache, named by their inputs."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,7 @@ from fleet.common.file_lock import locked
 from fleet.common.filesets import File, FileSet, fingerprint, write_folder
 from fleet.common.locations import cache_dir, shipped
 from fleet.common.progress import Reporter
+from fleet.images.graphics_packages import missing_packages
 from fleet.images.recipes import WHEEL_OPTIONS
 from fleet.releases.locks import Lock, Packages, for_installer
 from fleet.runtimes.own_packages import system_name, unpack_debugger, unpack_graphics
@@ -81,14 +83,18 @@ class Cache:
 
         return self._ensure(f"{kind}-{fingerprint(files)}", write)
 
-    def graphics(self) -> Path:
-        """Xvfb and Mesa, for a machine that has none."""
+    def graphics(self, *, vulkan: bool) -> Path | None:
+        """What this machine lacks of Xvfb, Mesa and the X libraries. None if nothing is needed."""
+        missing = missing_packages(vulkan=vulkan)
+        # Other systems keep their libraries elsewhere, and Fleet cannot fetch for them.
+        if not missing or not shutil.which("apt-get"):
+            return None
 
         def unpack(folder: Path) -> None:
             with self._reporter.step("Unpacking Xvfb and Mesa from the system's packages"):
-                unpack_graphics(folder)
+                unpack_graphics(missing, folder)
 
-        return self._ensure(f"graphics-{system_name()}", unpack)
+        return self._ensure(f"graphics-{system_name()}-{fingerprint({}, *missing)}", unpack)
 
     def debugger(self) -> Path | None:
         """gdb, for a machine that has none. None if it cannot be had."""

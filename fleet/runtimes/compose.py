@@ -59,6 +59,7 @@ def compose_files(plan: Plan, base: Base, run_folder: str) -> FileSet:
         envs=containers.env_containers(plan, player, "link", "./symbols" if symbols else None),
         notifier=notify
         and containers.notifier_container(plan, trainer, "link", run_folder, "./secrets"),
+        security_options=plan.host.security_options,
         restarts=MOST_CONTAINER_RESTARTS,
         proxies=sorted(proxy_arguments()),
         link_options=containers.LINK_VOLUME,

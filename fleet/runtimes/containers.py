@@ -1,7 +1,8 @@
 """The containers of a plan. The Docker runtime and the Compose file both render these."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 from fleet.agent import commands
 from fleet.agent.job import SAVE_SECONDS, SYSTEMD_CORES
@@ -59,7 +60,14 @@ def images_of(plan: Plan, base: Base) -> dict[str, Stage]:
     images = {
         "trainer": trainer_image(base, release, plan.lock, apt),
         "player": player_image(
-            base, release, plan.lock, build, xvfb=plan.xvfb, apt=apt, ffmpeg=bool(plan.video)
+            base,
+            release,
+            plan.lock,
+            build,
+            xvfb=plan.xvfb,
+            vulkan=plan.vulkan,
+            apt=apt,
+            ffmpeg=bool(plan.video),
         ),
     }
     return images if plan.share.has_trainer else {"player": images["player"]}
@@ -119,6 +127,20 @@ def env_containers(plan: Plan, image: str, link: str, symbols: str | None) -> li
         )
         for env in plan.share.wardens
     ]
+
+
+def probe_containers(plan: Plan, images: Mapping[str, Any]) -> dict[str, Container]:
+    """The trainer's and an environment's, with a probe as the command and no run's folders."""
+    tried = {}
+    if plan.share.has_trainer:
+        trainer = trainer_container(plan, images["trainer"]["name"], "", "", "")
+        command = commands.trainer_probe(gpu=bool(plan.trainer_gpus))
+        tried["trainer"] = replace(trainer, command=command, mounts=[])
+    for env in env_containers(plan, images["player"]["name"], "", None)[:1]:
+        command = commands.player_probe(plan.graphics, vulkan=plan.vulkan, scratch=SCRATCH)
+        mounts = [it for it in env.mounts if it.target != LINK]
+        tried["player"] = replace(env, command=command, mounts=mounts)
+    return tried
 
 
 def gateway_container(plan: Plan, image: str, link: str, keys: str) -> Container:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from docker import types
+from docker import DockerClient, types
 from docker.errors import APIError, NotFound
 
 from fleet.agent.job import MOST_CONTAINER_RESTARTS
@@ -26,32 +26,45 @@ from fleet.runtimes import containers
 from fleet.runtimes.cache import Cache
 from fleet.runtimes.containers import Container
 from fleet.runtimes.engine import PARALLEL_CALLS, connect, describe, engine_errors
-from fleet.runtimes.interface import DebugTarget, Prepared, software_is_gone, tensorboard_command
+from fleet.runtimes.engine_mounts import unseen_folders
+from fleet.runtimes.engine_options import confined, create_options
+from fleet.runtimes.engine_traits import Traits
+from fleet.runtimes.interface import (
+    PROBE_SECONDS,
+    DebugTarget,
+    Prepared,
+    software_is_gone,
+    tensorboard_command,
+)
+from fleet.runtimes.machine import free_disk
 
 RUN_LABEL = "org.mlagents-fleet.run"
 LAUNCH_LABEL = "org.mlagents-fleet.launch"
 _CONFLICT = 409
 _KILLED = 137
 _TENSORBOARD_PORT = 6006
-_CONFINED: dict[str, Any] = {
-    "read_only": True,
-    "init": True,
-    "cap_drop": ["ALL"],
-    "security_opt": ["no-new-privileges"],
-    "tmpfs": {"/tmp": containers.TMP_OPTIONS},
-    "shm_size": containers.SHARED_MEMORY,
-}
 
 
 class DockerRuntime:
-    def __init__(self, reporter: Reporter) -> None:
-        self.client, self.info = connect()
+    name = "docker"
+
+    def __init__(self, reporter: Reporter, *, only_builds: bool = False) -> None:
+        self.client, self.info = self._connect(only_builds=only_builds)
+        self.traits = Traits(self.info)
         self._api = self.client.api
         self._reporter = reporter
         self._builder = ImageBuilder(self.client, reporter)
 
-    def facts(self) -> HostFacts:
-        return describe(self.info)
+    def _connect(self, *, only_builds: bool) -> tuple[DockerClient, dict[str, Any]]:
+        return connect(only_builds=only_builds)
+
+    @engine_errors()
+    def facts(self, results: Path | None = None) -> HostFacts:
+        found = describe(self.traits, self.name)
+        if results is None:
+            return found
+        unseen = tuple(unseen_folders(self._api, self.traits, results))
+        return replace(found, free_for_results=free_disk(results), findings=unseen)
 
     @engine_errors()
     def base(self, plan: Plan) -> Base:
@@ -96,15 +109,21 @@ class DockerRuntime:
         with ThreadPoolExecutor(PARALLEL_CALLS) as pool:
             list(pool.map(lambda container: self._start(container, entry), envs))
 
+    @engine_errors()
+    def probe(self, plan: Plan, prepared: Prepared) -> dict[str, str]:
+        tried = containers.probe_containers(plan, prepared.images)
+        return {role: self._run_once(container) for role, container in tried.items()}
+
     def machine(self) -> dict[str, str]:
         return {"id": self.info.get("ID") or self.info["Name"], "name": self.info["Name"]}
 
     @engine_errors()
     def has_run(self, entry: RunEntry) -> bool:
         try:
-            mounts = self._api.inspect_container(_lead(entry))["HostConfig"]["Mounts"]
+            found = self._api.inspect_container(_lead(entry))
         except NotFound:
             return False
+        mounts = found["HostConfig"].get("Mounts") or found["Mounts"]
         return not entry.has_trainer or any(it.get("Source") == entry.folder for it in mounts)
 
     @engine_errors()
@@ -165,7 +184,7 @@ class DockerRuntime:
                 stdin_open=True,
                 ports=[_TENSORBOARD_PORT],
                 host_config=self._api.create_host_config(
-                    **_CONFINED,
+                    **confined(self.traits),
                     auto_remove=True,
                     mounts=mounts,
                     port_bindings={_TENSORBOARD_PORT: ("127.0.0.1",)},
@@ -187,22 +206,18 @@ class DockerRuntime:
         image, symbols = autopsy.software["player"], autopsy.software.get("symbols", "")
         if not self._builder.image_id(image):
             raise software_is_gone(image)
-        if not shutil.which("docker"):
-            raise HostError("There is no `docker` command here.", "Install Docker's client.")
+        if not shutil.which(self.name):
+            raise HostError(f"There is no `{self.name}` command here.", "Install its client.")
         shared = {autopsy.core: "/fleet/core.zst"}
         if os.path.isdir(symbols):
             shared[Path(symbols)] = containers.SYMBOLS
         # The option is a line of CSV.
         sources = {target: str(path).replace('"', '""') for path, target in shared.items()}
         return [
-            *("docker", "run", "--rm", "--interactive", "--init"),
+            *(self.name, "run", "--rm", "--interactive", "--init"),
             *(["--tty"] if terminal else []),
-            *(
-                "--network=none",
-                "--read-only",
-                "--cap-drop=ALL",
-                "--security-opt=no-new-privileges",
-            ),
+            *("--network=none", "--read-only", "--cap-drop=ALL"),
+            *(f"--security-opt={it}" for it in self.traits.security_options),
             *(f"--user={self.facts().owner}", "--volume=/scratch", "--env=TMPDIR=/scratch"),
             *(f'--mount=type=bind,readonly,"src={it}",dst={at}' for at, it in sources.items()),
             *(image, "python", "-m", "fleet.agent.warden.debugger", "/fleet/core.zst"),
@@ -227,53 +242,43 @@ class DockerRuntime:
                     self._api.remove_image(tag)
                     removed.append(tag)
                 except NotFound:
-                    pass
+                    if shutil.which("docker") and shutil.which("podman"):
+                        continue  # The other engine may have it.
                 except APIError:
                     continue  # A container still has it.
                 ledger.forget(tag)
         return removed
 
     def _start(self, container: Container, entry: RunEntry) -> None:
-        made = self._api.create_container(
-            container.image,
-            container.command,
-            name=_name(entry, container.name),
-            user=container.user,
-            labels=_labels(entry),
-            ports=[container.published_port] if container.published_port else None,
-            stop_timeout=container.stop_seconds,
-            use_config_proxy=False,
-            host_config=self._host_config(container),
-        )
+        options = create_options(self._api, self.traits, container, MOST_CONTAINER_RESTARTS)
+        name = _name(entry, container.name)
+        made = self._api.create_container(**options, name=name, labels=_labels(entry))
         try:
             self._api.start(made["Id"])
         except APIError as error:
-            if not (container.cores and "rlimit" in str(error)):
+            if not (container.cores and "rlimit" in str(error).lower()):
                 raise
             self._reporter.warn(f"{container.name} will leave no cores: the engine forbids them.")
             self._remove_container(made["Id"])
             self._start(replace(container, cores=False), entry)
 
-    def _host_config(self, container: Container) -> types.HostConfig:
-        gpus = types.DeviceRequest(
-            device_ids=container.gpus, capabilities=[list(container.gpu_uses)]
-        )
-        port = container.published_port
-        restart: Any = {"Name": "on-failure", "MaximumRetryCount": MOST_CONTAINER_RESTARTS}
-        return self._api.create_host_config(
-            **_CONFINED,
-            port_bindings={port: ("0.0.0.0", port)} if port else None,
-            mounts=[types.Mount(m.target, m.source, m.type, m.read_only) for m in container.mounts],
-            network_mode=container.network,
-            nano_cpus=int(container.cpus * 1e9) if container.cpus else None,
-            cpu_shares=container.cpu_shares,
-            mem_limit=container.memory,
-            memswap_limit=container.memory,
-            ulimits=[types.Ulimit(name="core", soft=-container.cores, hard=-container.cores)],
-            restart_policy=restart,
-            device_requests=[gpus] if container.gpus else None,
-            log_config=types.LogConfig(type="json-file", config=containers.LOG_OPTIONS),
-        )
+    def _run_once(self, container: Container) -> str:
+        """Returns all that it printed, or why it could not start."""
+        made = None
+        try:
+            made = self._api.create_container(
+                **create_options(self._api, self.traits, container, 0)
+            )
+            self._api.start(made["Id"])
+            self._api.wait(made["Id"], timeout=PROBE_SECONDS)
+            return self._api.logs(made["Id"]).decode(errors="replace")
+        except APIError as error:
+            if container.cores and "rlimit" in str(error).lower():
+                return self._run_once(replace(container, cores=False))
+            return str(error.explanation)
+        finally:
+            if made:
+                self._remove_container(made["Id"])
 
     def _lead_state(self, entry: RunEntry) -> dict[str, Any]:
         try:

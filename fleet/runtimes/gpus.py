@@ -1,5 +1,6 @@
 """Looks for NVIDIA cards on this machine."""
 
+import glob
 import os
 import re
 import subprocess
@@ -37,3 +38,8 @@ def _visible(cards: list[Card]) -> list[Card]:
     if chosen is None or _chosen_by_uuid():
         return cards
     return [card for card in cards if str(card.index) in chosen.replace(" ", "").split(",")]
+
+
+def has_cdi_names() -> bool:
+    """Whether NVIDIA's toolkit has described the cards, as Podman needs."""
+    return any(glob.glob(f"{folder}/*nvidia*") for folder in ("/etc/cdi", "/var/run/cdi"))

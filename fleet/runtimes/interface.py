@@ -10,6 +10,8 @@ from fleet.common.errors import InputError
 from fleet.plan.plan import HostFacts, Plan
 from fleet.runs.entries import RunEntry
 
+PROBE_SECONDS = 600
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -55,11 +57,15 @@ class Unusable(Exception):
 
 
 class Runtime(Protocol):
-    def facts(self) -> HostFacts: ...
+    def facts(self, results: Path | None = None) -> HostFacts:
+        """With the folder for results, also whether that will serve."""
 
     def prepare(self, plan: Plan) -> Prepared: ...
 
     def start(self, plan: Plan, prepared: Prepared, record: RunEntry) -> None: ...
+
+    def probe(self, plan: Plan, prepared: Prepared) -> dict[str, str]:
+        """Runs `fleet.agent.probes` as the trainer and as a player. Returns what each printed."""
 
     def machine(self) -> dict[str, str]:
         """The `id` and the `name` of the machine whose runs this runtime sees."""

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from fleet.common.errors import HostError
 
-_GRAPHICS = ["xvfb", "libgl1", "libglx-mesa0", "libgl1-mesa-dri", "libxcursor1", "libxrandr2"]
 _KEYMAP_COMPILER_FOLDER = b"\0/usr/bin\0"
 
 
@@ -18,20 +17,23 @@ def system_name() -> str:
     return re.sub(r"[^\w.]+", "-", f"{system['ID']} {system.get('VERSION_ID', '')}")
 
 
-def unpack_graphics(folder: Path) -> None:
+def unpack_graphics(packages: list[str], folder: Path) -> None:
     try:
-        _unpack(_GRAPHICS, folder)
+        _unpack(packages, folder)
     except (OSError, subprocess.SubprocessError) as error:
         said = (getattr(error, "stderr", None) or str(error).encode()).decode(errors="replace")
         raise HostError(
-            f"There is no Xvfb here, and Fleet could not fetch one: {said.strip()[-300:]}",
-            f"Ask the admin to run `apt install {' '.join(_GRAPHICS)}`. "
+            f"This machine lacks graphics packages, and Fleet could not fetch them: "
+            f"{said.strip()[-300:]}",
+            f"Ask the admin to run `apt install {' '.join(packages)}`. "
             "If the agents have no cameras, add --no-graphics instead.",
         ) from None
     # Xvfb calls /usr/bin/xkbcomp. With the folder's name blanked, it looks on PATH.
-    server = folder / "usr/bin/Xvfb"
-    blank = bytes(len(_KEYMAP_COMPILER_FOLDER))
-    server.write_bytes(server.read_bytes().replace(_KEYMAP_COMPILER_FOLDER, blank))
+    for server in folder.glob("usr/bin/Xvfb"):
+        blank = bytes(len(_KEYMAP_COMPILER_FOLDER))
+        server.write_bytes(server.read_bytes().replace(_KEYMAP_COMPILER_FOLDER, blank))
+    for driver in folder.glob("usr/share/vulkan/icd.d/*.json"):
+        driver.write_text(driver.read_text().replace("/usr/lib/x86_64-linux-gnu/", ""))
 
 
 def unpack_debugger(folder: Path) -> None:

@@ -16,7 +16,6 @@ from pathlib import Path
 import psutil
 
 from fleet.agent import commands
-from fleet.agent.capture.machine import text_of
 from fleet.agent.job import DEBUGGER_VARIABLE, GRAPHICS_VARIABLE
 from fleet.agent.run_folder import last_lines
 from fleet.agent.scratch import remove_tree
@@ -30,13 +29,21 @@ from fleet.runs.entries import RunEntry
 from fleet.runtimes.cache import Cache, isolated_variables
 from fleet.runtimes.gpus import cuda_variables, find_cards
 from fleet.runtimes.interface import (
+    PROBE_SECONDS,
     DebugTarget,
     Prepared,
     Unusable,
     software_is_gone,
     tensorboard_command,
 )
-from fleet.runtimes.machine import core_pattern, free_disk, odd_cpu_ids
+from fleet.runtimes.machine import (
+    core_pattern,
+    free_disk,
+    odd_cpu_ids,
+    this_machine,
+    usable_cpus,
+    usable_memory,
+)
 from fleet.settings.variables import names_of
 
 # Every process of a run inherits this, so each can be found even if its parent has died.
@@ -49,12 +56,13 @@ class ProcessRuntime:
             raise Unusable("it needs Linux on x86-64", "Use Docker, or such a machine.")
         self._cache = Cache(reporter)
 
-    def facts(self) -> HostFacts:
+    def facts(self, results: Path | None = None) -> HostFacts:
         return HostFacts(
             runtime="process",
             system=platform.platform(),
-            cpus=os.cpu_count(),
-            memory=psutil.virtual_memory().total,
+            cpus=usable_cpus(),
+            visible_cpus=os.cpu_count(),
+            memory=usable_memory(),
             cards=find_cards(),
             xvfb=bool(shutil.which("Xvfb") or shutil.which("apt-get")),
             owner="{}:{}".format(*owner()),
@@ -62,6 +70,7 @@ class ProcessRuntime:
             odd_cpu_ids=odd_cpu_ids(),
             glibc=platform.libc_ver()[1] or None,
             free_for_software=free_disk(cache_dir()),
+            free_for_results=free_disk(results) if results else None,
             has_images=False,
             has_limits=False,
         )
@@ -79,8 +88,8 @@ class ProcessRuntime:
             "agent": self._cache.copy("agent", agent_code()),
             "player": self._cache.copy("build", plan.request.build.files),
         }
-        if plan.xvfb and not shutil.which("Xvfb"):
-            folders["graphics"] = self._cache.graphics()
+        if plan.xvfb and (graphics := self._cache.graphics(vulkan=plan.vulkan)):
+            folders["graphics"] = graphics
         if plan.request.build.symbols:
             folders["symbols"] = self._cache.copy("symbols", plan.request.build.symbols)
         if not shutil.which("gdb") and (debugger := self._cache.debugger()):
@@ -102,13 +111,7 @@ class ProcessRuntime:
             secrets=entry.secrets if plan.settings.notify else None,
             keys=entry.keys,
         )
-        own = {
-            "PYTHONPATH": str(folders["agent"]),
-            LAUNCH_VARIABLE: entry.launch,
-            GRAPHICS_VARIABLE: str(folders.get("graphics", "")),
-            DEBUGGER_VARIABLE: str(folders.get("debugger", "")),
-            **cuda_variables(plan.trainer_gpus),
-        }
+        own = _variables(plan, folders) | {LAUNCH_VARIABLE: entry.launch}
         # Each of these is for the trainer or for the players alone.
         private = names_of([*plan.settings.trainer_env, *plan.settings.player_env])
         inherited = {k: v for k, v in isolated_variables(python).items() if k not in private}
@@ -124,10 +127,19 @@ class ProcessRuntime:
             )
         (entry.workspace / "keeper.pid").write_text(str(keeper.pid))
 
+    def probe(self, plan: Plan, prepared: Prepared) -> dict[str, str]:
+        folders = {role: Path(image["name"]) for role, image in prepared.images.items()}
+        printed = {}
+        with tempfile.TemporaryDirectory(dir=cache_dir()) as scratch:
+            trainer = commands.trainer_probe(gpu=bool(plan.trainer_gpus))
+            player = commands.player_probe(plan.graphics, vulkan=plan.vulkan, scratch=scratch)
+            tried = {"trainer": trainer} if plan.share.has_trainer else {}
+            for role, command in (tried | ({"player": player} if plan.share.envs else {})).items():
+                printed[role] = _output_of(command, folders, _variables(plan, folders), scratch)
+        return printed
+
     def machine(self) -> dict[str, str]:
-        # Containers of one image share the first, and machines of one maker may share the second.
-        name = socket.gethostname()
-        return {"id": f"{text_of('/etc/machine-id').strip()} {name}", "name": name}
+        return this_machine()
 
     def has_run(self, entry: RunEntry) -> bool:
         process = self._supervising(entry)
@@ -216,6 +228,33 @@ class ProcessRuntime:
                 if process.cmdline()[2:3] in (["fleet.agent.supervisor"], ["fleet.agent.keeper"]):
                     return process
         return None
+
+
+def _variables(plan: Plan, folders: Mapping[str, Path]) -> dict[str, str]:
+    return {
+        "PYTHONPATH": str(folders["agent"]),
+        GRAPHICS_VARIABLE: str(folders.get("graphics", "")),
+        DEBUGGER_VARIABLE: str(folders.get("debugger", "")),
+        **cuda_variables(plan.trainer_gpus),
+    }
+
+
+def _output_of(
+    command: list[str], folders: Mapping[str, Path], variables: dict[str, str], scratch: str
+) -> str:
+    try:
+        done = subprocess.run(
+            [f"{folders['trainer']}/bin/python", *command[1:]],
+            cwd=scratch,
+            env=isolated_variables(folders["trainer"]) | variables,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            timeout=PROBE_SECONDS,
+        )
+    except subprocess.TimeoutExpired as error:
+        return str(error)
+    return done.stdout.decode(errors="replace")
 
 
 def _log_folders(folders: Mapping[str, Path], links: Path) -> str:

@@ -1,5 +1,6 @@
 """Picks the runtime."""
 
+import platform
 from collections.abc import Callable
 
 from fleet.common.errors import HostError, InputError
@@ -7,17 +8,19 @@ from fleet.common.progress import Reporter
 from fleet.runtimes.docker_runtime import DockerRuntime
 from fleet.runtimes.engine import EngineUnwell
 from fleet.runtimes.interface import Runtime, Unusable
+from fleet.runtimes.podman_runtime import PodmanRuntime, has_podman
 from fleet.runtimes.process_runtime import ProcessRuntime
 
 RUNTIMES: dict[str, Callable[[Reporter], Runtime]] = {
     "docker": DockerRuntime,
+    "podman": PodmanRuntime,
     "process": ProcessRuntime,
 }
 
 
 def choose_runtime(wanted: str, reporter: Reporter) -> Runtime:
     try:
-        return RUNTIMES["docker" if wanted == "auto" else wanted](reporter)
+        return any_engine(reporter) if wanted == "auto" else RUNTIMES[wanted](reporter)
     except Unusable as problem:
         if wanted != "auto":
             raise InputError(
@@ -28,9 +31,7 @@ def choose_runtime(wanted: str, reporter: Reporter) -> Runtime:
         try:
             fallback = ProcessRuntime(reporter)
         except Unusable:
-            raise InputError(
-                f"Fleet needs Docker here, but {problem.reason}.", problem.fix
-            ) from None
+            raise _cannot_train_here(problem) from None
         reporter.warn(
             f"Using the process runtime, because {problem.reason}. Isolation is weaker: players "
             "run as you, with your files and network, and without CPU or memory limits."
@@ -38,9 +39,32 @@ def choose_runtime(wanted: str, reporter: Reporter) -> Runtime:
         return fallback
 
 
+def any_engine(reporter: Reporter, *, only_builds: bool = False) -> DockerRuntime:
+    """Docker; or Podman, where there is no Docker for this user."""
+    try:
+        return DockerRuntime(reporter, only_builds=only_builds)
+    except Unusable as problem:
+        if isinstance(problem, EngineUnwell) or not has_podman():
+            raise
+    return PodmanRuntime(reporter, only_builds=only_builds)
+
+
+def _cannot_train_here(problem: Unusable) -> InputError:
+    on_a_host = "Add --host with a Linux machine on x86-64"
+    if platform.machine().lower() not in ("x86_64", "amd64"):
+        return InputError(
+            f"This machine is {platform.machine()}, and Unity's Linux player runs only on x86-64.",
+            f"{on_a_host}, or use --runtime kubernetes. Docker's emulation is too slow to train.",
+        )
+    return InputError(
+        f"Fleet needs Docker to train on this machine, but {problem.reason}.",
+        f"{on_a_host}, which needs no Docker here. To train here: {problem.fix}",
+    )
+
+
 def runtime_named(name: str, reporter: Reporter) -> Runtime:
     """For a run that exists. The images of one on Kubernetes were built here."""
     try:
-        return RUNTIMES["docker" if name == "kubernetes" else name](reporter)
+        return any_engine(reporter) if name == "kubernetes" else RUNTIMES[name](reporter)
     except Unusable as problem:
         raise HostError(f"Cannot reach the run: {problem.reason}.", problem.fix) from None

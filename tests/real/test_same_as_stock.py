@@ -55,7 +55,7 @@ def test_kind(project, name):
 @pytest.mark.long
 def test_camera(project, tmp_path, monkeypatch):
     if not shutil.which("Xvfb"):
-        monkeypatch.setenv(GRAPHICS_VARIABLE, str(Cache(Output()).graphics()))
+        monkeypatch.setenv(GRAPHICS_VARIABLE, str(Cache(Output()).graphics(vulkan=False) or ""))
     display = Display()
     with (tmp_path / "xvfb.log").open("wb") as log:
         screen = {k: v for k, v in display.variables(tmp_path, log).items() if k != "PATH"}

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from docker.errors import DockerException
+
 from fleet.agent.job import JOB_FILE
 from fleet.common.errors import HostError
 from fleet.common.file_lock import locked
@@ -15,6 +17,7 @@ from fleet.runtimes.containers import INPUTS, SYMBOLS, images_of
 from fleet.runtimes.docker_runtime import DockerRuntime
 from fleet.runtimes.engine import engine_errors
 from fleet.runtimes.interface import Prepared, Unusable
+from fleet.runtimes.registry import any_engine
 
 
 def stages_of(plan: Plan, base: Base) -> dict[str, Stage]:
@@ -41,7 +44,7 @@ def named(plan: Plan, stages: dict[str, Stage]) -> dict[str, Any]:
 
 def local_docker(reporter: Reporter) -> DockerRuntime:
     try:
-        return DockerRuntime(reporter)
+        return any_engine(reporter, only_builds=True)
     except Unusable as problem:
         raise HostError(
             f"The images for Kubernetes are built on this machine, but {problem.reason}.",
@@ -71,6 +74,13 @@ def _push(docker: DockerRuntime, own: str, pushed: str, reporter: Reporter) -> N
                     "Check --registry, and log in to it with `docker login`.",
                 )
             reporter.detail(f"{event.get('status', '')} {event.get('progress', '')}")
+    except DockerException as error:
+        if "Credentials store" not in str(error):
+            raise
+        raise HostError(
+            f"Docker's credential store gave no login for {repository}: {str(error)[:300]}",
+            "Log in again, or mend credsStore or credHelpers in Docker's config.json.",
+        ) from None
     finally:
         api.remove_image(pushed)  # Removes only this tag, which would block pruning.
 

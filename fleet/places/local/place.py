@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,7 +20,7 @@ from fleet.request.read import read_request
 from fleet.request.request import Request
 from fleet.runs.lookup import all_folders
 from fleet.runtimes.interface import Prepared, Runtime
-from fleet.runtimes.machine import free_disk
+from fleet.runtimes.machine import nearest_existing
 from fleet.runtimes.registry import choose_runtime
 from fleet.settings.table import Settings
 
@@ -31,26 +30,32 @@ class LocalPlace(Place):
         self.name = None
         self._settings = settings
         self._reporter = reporter
+        self._facts: dict[Path, HostFacts] = {}
 
     @cached_property
     def _runtime(self) -> Runtime:
         return choose_runtime(self._settings.runtime, self._reporter)
 
-    @cached_property
-    def _facts(self) -> HostFacts:
-        return self._runtime.facts()
-
     def check(self, request: Request) -> None:
         check_run_folder(request, self._reporter)
 
     def facts(self, request: Request) -> list[HostFacts]:
-        return [replace(self._facts, free_for_results=free_disk(request.folder))]
+        results = nearest_existing(request.folder)
+        if results not in self._facts:
+            self._facts[results] = self._runtime.facts(results)
+        return [self._facts[results]]
 
     def plan(self, request: Request) -> list[Plan]:
         return [make_plan(request, self.facts(request)[0])]
 
     def prepare(self, plans: Sequence[Plan]) -> list[Prepared | None]:
         return [self._runtime.prepare(plans[0])]
+
+    def probe(
+        self, plans: Sequence[Plan], prepared: Sequence[Prepared | None]
+    ) -> list[dict[str, str]]:
+        assert prepared[0]
+        return [self._runtime.probe(plans[0], prepared[0])]
 
     def launch(self, plans: Sequence[Plan], prepared: Sequence[Prepared | None]) -> Run:
         assert prepared[0]

@@ -1,11 +1,11 @@
 """Writes a run as a Compose project."""
 
-import shlex
 from pathlib import Path
 
 from fleet.common.errors import InputError
 from fleet.common.ownership import owner
 from fleet.common.progress import Reporter
+from fleet.common.shell_words import quoted
 from fleet.images.builder import DEFAULT_BASE
 from fleet.images.stages import Base
 from fleet.plan.accepting import accept_alone
@@ -33,5 +33,5 @@ def render_compose(
         base = docker.base(plan)
     (plan,) = accept_alone([plan], reporter)
     files = write_compose(plan, base, out)
-    reporter.note(f"Train with: cd {shlex.quote(str(out))} && docker compose up")
+    reporter.note(f"Train with: docker compose -f {quoted(str(out / 'compose.yaml'))} up")
     return plan, files

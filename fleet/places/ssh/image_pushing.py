@@ -17,9 +17,9 @@ from fleet.places.ssh.connections import in_parallel
 from fleet.places.ssh.sending import Sent, send_files
 from fleet.plan.plan import Plan
 from fleet.runtimes.containers import images_of, images_to_push
-from fleet.runtimes.docker_runtime import DockerRuntime
 from fleet.runtimes.engine import engine_errors
 from fleet.runtimes.interface import Prepared, Unusable
+from fleet.runtimes.registry import any_engine
 
 
 def push_images(
@@ -27,7 +27,7 @@ def push_images(
 ) -> list[Prepared]:
     """Builds each plan's images here, and then sends them to all hosts at once."""
     try:
-        docker = DockerRuntime(reporter)
+        docker = any_engine(reporter, only_builds=True)
     except Unusable as problem:
         fix = "Leave out --images to build on the host instead."
         raise InputError(f"--images builds here, but {problem.reason}.", fix) from None

@@ -22,7 +22,7 @@
 - name: Say that cores are lost
   ansible.builtin.debug:
     msg: >-
-      This host sends cores to {{ core_capture_now.stdout.lstrip('|').split()[0] }}, so Fleet gets none.
+      This host sends cores to {{ core_capture_now.stdout.lstrip('|').split()[0] }}, so Fleet gets none from containers.
       To change that for the whole host, provision with --core-pattern on
       (in Ansible, core_capture_pattern=plain).
   when:

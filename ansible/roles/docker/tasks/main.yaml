@@ -5,6 +5,11 @@
   failed_when: false
   check_mode: false
 
+- name: Look for Docker's snap, which has a service and a GPU toolkit of its own
+  ansible.builtin.stat:
+    path: /snap/bin/docker
+  register: docker_snap
+
 # An engine from any other source is left as it is.
 - name: Install Docker from the system's packages
   ansible.builtin.apt:
@@ -19,7 +24,7 @@
   ignore_errors: "{{ ansible_check_mode }}"
 
 - name: Ask the engine whether it runs
-  ansible.builtin.command: docker version
+  ansible.builtin.command: "{{ docker_client }} version"
   register: docker_answer
   changed_when: false
   failed_when: false
@@ -27,14 +32,14 @@
 
 - name: Start Docker, now and at boot
   ansible.builtin.service:
-    name: docker
+    name: "{{ docker_service }}"
     state: started
     enabled: true
   when: docker_answer.rc != 0
   ignore_errors: "{{ ansible_check_mode }}"
 
 - name: Wait until the engine answers
-  ansible.builtin.command: docker version
+  ansible.builtin.command: "{{ docker_client }} version"
   register: docker_started
   until: docker_started.rc == 0
   retries: 30
@@ -48,6 +53,18 @@
   register: docker_login
   changed_when: false
   check_mode: false
+
+- name: Make the group docker, which the snap does not
+  ansible.builtin.group:
+    name: docker
+    system: true
+  when: docker_snap.stat.exists
+  register: docker_group
+
+- name: Say that the snap must restart
+  ansible.builtin.debug:
+    msg: Docker's snap lets the group in only after `sudo snap disable docker` and `sudo snap enable docker`.
+  when: docker_group is changed  # noqa: no-handler
 
 - name: Let the user use Docker, which is as good as root
   ansible.builtin.user:

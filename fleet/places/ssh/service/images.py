@@ -13,6 +13,7 @@ from fleet.images.archives import unpack_saved, write_loadable
 from fleet.places.ssh.service.session import Session
 from fleet.runtimes.docker_runtime import DockerRuntime
 from fleet.runtimes.engine import engine_errors
+from fleet.runtimes.registry import any_engine
 
 
 def _closest(docker: DockerRuntime, layers: list[str]) -> tuple[int, str]:
@@ -34,7 +35,7 @@ def _common_start(ours: list[str], theirs: list[str]) -> int:
 
 @engine_errors()
 def held(session: Session, tag: str, layers: list[str]) -> dict[str, Any]:
-    docker = DockerRuntime(session)
+    docker = any_engine(session)
     found = docker.client.images.list(tag)
     complete = bool(found) and found[0].attrs["RootFS"]["Layers"] == layers
     return {"complete": complete, "count": _closest(docker, layers)[0]}
@@ -44,7 +45,7 @@ def held(session: Session, tag: str, layers: list[str]) -> dict[str, Any]:
 def load(
     session: Session, payload: bytes, tag: str, layers: list[str], sent: list[str], keep_last: bool
 ) -> None:
-    docker = DockerRuntime(session)
+    docker = any_engine(session)
     count = len(layers) - len(sent)
     below: list[Path | None] = [None] * count
     arrived = [session.blobs / digest for digest in sent]
@@ -53,8 +54,8 @@ def load(
         tempfile.TemporaryDirectory(dir=session.blobs.parent) as scratch,
         tempfile.TemporaryFile(dir=scratch) as archive,
     ):
-        # The containerd store wants every layer in the archive, so those that it has are exported.
-        if count and "containerd" in str(docker.info.get("DriverStatus")):
+        # These want every layer in the archive, so those that they have are exported.
+        if count and (docker.traits.has_containerd_store or docker.traits.is_podman):
             lent = unpack_saved(docker.client, _closest(docker, layers)[1], Path(scratch))[1]
             below = list(lent[:count])
         write_loadable(archive, tag, payload, [*below, *arrived])

@@ -1,8 +1,6 @@
 """Prepares and starts runs on the host, with the code that does so locally."""
 
-import os
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from fleet.common.codec import decode, encode
@@ -14,18 +12,19 @@ from fleet.places.ssh.service.session import Session
 from fleet.plan.plan import Plan
 from fleet.runs.entries import all_entries
 from fleet.runtimes.interface import Prepared
-from fleet.runtimes.machine import free_disk
+from fleet.runtimes.logout import logout_findings
 from fleet.runtimes.registry import choose_runtime, runtime_named
-
-_LOGIND = Path("/etc/systemd/logind.conf")
 
 
 def facts(session: Session, runtime: str) -> Any:
-    found = choose_runtime(runtime, session).facts()
-    found = replace(found, free_for_results=free_disk(session.results))
-    if not found.has_images:
-        _warn_of_logout(session, "the run")
-    return encode(found)
+    found = choose_runtime(runtime, session).facts(session.results)
+    at_logout = logout_findings(of_processes=not found.has_images, of_own_engine=found.is_rootless)
+    return encode(replace(found, findings=(*found.findings, *at_logout)))
+
+
+def probe(session: Session, plan: dict[str, Any], prepared: dict[str, Any]) -> Any:
+    given = decode(Plan, plan, session.blobs)
+    return runtime_named(given.host.runtime, session).probe(given, decode(Prepared, prepared))
 
 
 def prepare(session: Session, plan: dict[str, Any]) -> Any:
@@ -49,7 +48,8 @@ def enqueue(session: Session, queue: dict[str, Any]) -> None:
         it.with_request(folder=session.folder(it.plan.request.choices.run_id))
         for it in given.bare_turns
     ]
-    _warn_of_logout(session, "the queue")
+    for finding in logout_findings(of_processes=True, of_own_engine=False):
+        session.finding(finding)
     queueing.enqueue(replace(given, bare_turns=turns), session)
 
 
@@ -59,12 +59,3 @@ def leave(session: Session, launch: str) -> None:
         if entry.launch == launch and not entry.has_trainer:
             clear(entry, runtime_named(entry.runtime, session), "stopped", "")
             entry.delete()
-
-
-def _warn_of_logout(session: Session, what: str) -> None:
-    settings = _LOGIND.read_text().splitlines() if os.access(_LOGIND, os.R_OK) else []
-    if "KillUserProcesses=yes" in settings:
-        session.warn(
-            f"This host ends a user's processes at logout, and with them {what}. "
-            "Ask its admin to add you to KillExcludeUsers in logind.conf."
-        )
