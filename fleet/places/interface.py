@@ -1,5 +1,6 @@
 """What every place does, and what every run does, wherever it is."""
 
+import subprocess
 import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -92,6 +93,12 @@ class Run(Protocol):
     ) -> list[str]:
         """The command that opens a crash dump of this run in gdb."""
 
+    def debug(
+        self, env: int | None, attempt: int | None, for_gdb: Sequence[str], *, terminal: bool
+    ) -> int:
+        """Runs that command with this process's input and output. Returns its exit status."""
+        return subprocess.call(self.debugger(env, attempt, for_gdb, terminal=terminal))
+
 
 class Place(Protocol):
     """Owns its connections. They open when first needed, and again after `close`.
@@ -113,6 +120,12 @@ class Place(Protocol):
 
     def prepare(self, plans: Sequence[Plan]) -> list[Prepared | None]:
         """Builds and sends the software. None for a host that has no part in the run."""
+
+    def probe(
+        self, plans: Sequence[Plan], prepared: Sequence[Prepared | None]
+    ) -> list[dict[str, str]]:
+        """For each host, what its runtime's `probe` gives. Not for a scheduled place."""
+        return [{} for _ in plans]
 
     def software_key(self, plan: Plan) -> object:
         """Plans of one build that have the same key can share what `prepare` gives."""

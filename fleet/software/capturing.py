@@ -10,7 +10,7 @@ from fleet.agent import capture
 from fleet.agent.capture.snapshot import CaptureError, take_snapshot
 from fleet.common.errors import HostError, InputError
 
-_SECONDS = 900
+CAPTURE_SECONDS = 900
 _HINT = "The options are --python and --env."
 _FUTURE = "from __future__ import annotations\n"
 _ANSWER = """
@@ -37,18 +37,22 @@ def capture_image(image: str, python: str | None, build: str | None) -> dict[str
     command = ["docker", "run", "--rm", "--interactive", "--pull=never", "--network=none"]
     try:
         return snapshot_from(
-            image, run_capture([*command, "--entrypoint=python3", image, "-"], python, build)
+            image, _run_capture([*command, "--entrypoint=python3", image, "-"], python, build)
         )
     except FileNotFoundError:
         raise HostError("There is no `docker` command here.", "Install Docker's client.") from None
 
 
-def run_capture(
+def capture_script(python: str | None, build: str | None) -> bytes:
+    return (_FUTURE + _modules() + _ANSWER.format(arguments=json.dumps([python, build]))).encode()
+
+
+def _run_capture(
     command: list[str], python: str | None, build: str | None
 ) -> subprocess.CompletedProcess[bytes]:
-    script = _FUTURE + _modules() + _ANSWER.format(arguments=json.dumps([python, build]))
+    script = capture_script(python, build)
     try:
-        return subprocess.run(command, input=script.encode(), capture_output=True, timeout=_SECONDS)
+        return subprocess.run(command, input=script, capture_output=True, timeout=CAPTURE_SECONDS)
     except subprocess.TimeoutExpired:
         raise HostError(
             "The snapshot took over 15 minutes.", "Name the build with --env."

@@ -29,7 +29,7 @@ def main(parser: Parser, words: list[str]) -> int:
         return 0
     if given.host:
         host = read_settings(given, [given.host]).hosts[0]
-        snapshot = capture_host(host, given.python, given.env)
+        snapshot = capture_host(host, given.python, given.env, Output())
     elif given.image:
         image = converted(image_name, given.image, "--image")
         snapshot = capture_image(image, given.python, given.env)

@@ -1,5 +1,4 @@
 import signal
-import subprocess
 import sys
 
 from fleet.api.search import Search
@@ -20,9 +19,9 @@ def main(parser: Parser, words: list[str]) -> int:
     terminal = sys.stdin.isatty() and sys.stdout.isatty()
     with Search.of(vars(given), output) as search:
         run = search.named(given.run_id, in_its_place=True)
-        command = run.debugger(given.env, given.attempt, words[split + 1 :], terminal=terminal)
-    if given.json:
-        print_json({"command": command})
-        return 0
-    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for gdb.
-    return subprocess.call(command)
+        choice = given.env, given.attempt, words[split + 1 :]
+        if given.json:
+            print_json({"command": run.debugger(*choice, terminal=terminal)})
+            return 0
+        signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for gdb.
+        return run.debug(*choice, terminal=terminal)

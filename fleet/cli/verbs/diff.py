@@ -7,6 +7,7 @@ from fleet.cli.output import Output, aligned, plain, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.settings_arguments import add_settings, read_settings
 from fleet.common.errors import HostError, InputError
+from fleet.common.shell_words import quoted
 from fleet.places.ssh.capturing import capture_host
 from fleet.runs.entries import all_entries
 from fleet.settings.table import converted
@@ -57,7 +58,9 @@ def _snapshot(name: str, given: argparse.Namespace) -> Snapshot:
     if run := next(filter(Path.exists, runs), None):
         return read_snapshot(run)
     if len(runs) > 1:
-        raise InputError(f"The run {name} is not on this machine.", f"Run `fleet collect {name}`.")
+        raise InputError(
+            f"The run {name} is not on this machine.", f"Run `fleet collect {quoted(name)}`."
+        )
     if kind != "image" and re.search(r"[/\\]|\.(json|txt|ya?ml)$", name):
         raise InputError(f"There is nothing at {name}.", f"Give {_FORMS}.")
     if name == "here":
@@ -67,7 +70,7 @@ def _snapshot(name: str, given: argparse.Namespace) -> Snapshot:
     else:
         host = read_settings(given, [rest if kind == "host" else name]).hosts[0]
         try:
-            found = capture_host(host, given.python, given.env)
+            found = capture_host(host, given.python, given.env, Output())
         except HostError as error:
             cause = f"{name} is no file or run here, so it was taken for a host. {error.cause}"
             raise HostError(cause, error.fix) from None

@@ -1,3 +1,4 @@
+import argparse
 import getpass
 import signal
 import sys
@@ -25,6 +26,11 @@ def main(parser: Parser, words: list[str]) -> int:
         choices=["on", "off"],
         help="have the whole host write cores as plain files, or undo that",
     )
+    parser.add_argument(
+        "--install-key",
+        action=argparse.BooleanOptionalAction,
+        help="on a host that took a password, add your key (it asks)",
+    )
     add_settings(parser, HOST_SETTINGS)
     given, output = parser.parse_args(words), Output()
     settings = read_settings(given, given.hosts)
@@ -36,12 +42,14 @@ def main(parser: Parser, words: list[str]) -> int:
     with SshPlace(settings, output) as place:
         workers = place.provisioners(variables)
         for worker in workers:
+            if worker.login_password and not given.check and given.install_key is not False:
+                _offer_key(worker, output, must_ask=not (given.yes or given.install_key))
             worker.gain_root(_sudo_password)
         plans = dict(zip(workers, in_parallel(Provisioner.plan, workers), strict=True))
         for worker, plan in plans.items():
             _show(plan, "Will", "Nothing to change.", output.about(worker.host.name))
         due = [] if given.check else [worker for worker in workers if plans[worker].changes]
-        if due and not given.yes and not _confirmed():
+        if due and not given.yes and not _confirmed("Go ahead?"):
             output.note("Nothing was changed.")
             return ExitCode.STOPPED
         was_interrupted = _apply(due, output)
@@ -88,10 +96,18 @@ def _show(outcome: Outcome, heading: str, if_none: str, output: Output) -> None:
         output.warn(note)
 
 
-def _confirmed() -> bool:
+def _offer_key(worker: Provisioner, output: Output, *, must_ask: bool) -> None:
+    key = worker.own_key()
+    which = f"your key {key.path}" if key.path.exists() else f"a new key, {key.path},"
+    if not must_ask or _confirmed(f"Let {which} log in to {worker.host.name} with no password?"):
+        worker.install_key(key)
+        output.about(worker.host.name).note(f"It now takes the key {key.path}.")
+
+
+def _confirmed(question: str) -> bool:
     if not sys.stdin.isatty():
         raise InputError("There is no terminal in which to ask.", "Add --yes to go ahead.")
-    print("Go ahead? [y/N] ", end="", file=sys.stderr, flush=True)
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 

@@ -2,8 +2,6 @@
 
 import queue
 import re
-import subprocess
-import tempfile
 import threading
 from contextlib import ExitStack, nullcontext, suppress
 from pathlib import Path
@@ -14,8 +12,8 @@ from fleet.common.errors import FleetError, HostError, InputError
 from fleet.common.filesets import File
 from fleet.common.progress import Reporter
 from fleet.places.ssh import kits, server
-from fleet.places.ssh.openssh import Ssh, end_ssh, start_ssh
-from fleet.settings.hosts import Host
+from fleet.places.ssh.failures import ConnectionLost, failure_in
+from fleet.places.ssh.transport import Transport, asking, can_ask
 
 DEFAULT_DIR = "~/.mlagents-fleet"
 # Reads the server's source from the connection. Quoted so that every common login shell agrees.
@@ -25,28 +23,23 @@ _LOGIN_SECONDS_WITH_QUESTIONS = 300
 _SILENCE_SECONDS = 24 * server.BEAT_SECONDS
 _COMMAND_NOT_FOUND = 127
 _ERRORS: dict[int, type[FleetError]] = {2: InputError, 3: HostError}
-# One login at a time, so that two hosts do not ask for passphrases at once.
-_asking = threading.Lock()
 
 
 class NoPython(HostError):
     pass
 
 
-class ConnectionLost(HostError):
-    pass
-
-
 class Connection:
-    def __init__(self, host: Host, reporter: Reporter) -> None:
-        self.host = host
-        self.ssh = Ssh.to(host)
+    def __init__(self, transport: Transport, reporter: Reporter) -> None:
+        self.host = host = transport.host
+        self.transport = transport
         self.reporter = reporter
         self.bytes_sent = 0
         self.is_broken = False
         self._calling = threading.Lock()
         self._messages: queue.Queue[tuple[dict[str, Any], bytes] | None] = queue.Queue()
         self._kits: set[str] = set()
+        self._before_greeting = b""
         self._resources = ExitStack()
         try:
             self._python = self._log_in()
@@ -84,14 +77,13 @@ class Connection:
                 raise
 
     def _log_in(self) -> str:
-        with _asking if self.ssh.can_ask else nullcontext():
-            self._printed = self._resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-            self._process = start_ssh(self.ssh.command(_START), self._printed)
-            self._resources.callback(end_ssh, self._process)
+        with asking if can_ask() else nullcontext():
+            self._stream = self.transport.start(_START)
+            self._resources.callback(self._stream.close)
             threading.Thread(target=self._read_messages, daemon=True).start()
             source = _server_source()
             self._write(b"%d\n" % len(source) + source)
-            seconds = _LOGIN_SECONDS_WITH_QUESTIONS if self.ssh.can_ask else _LOGIN_SECONDS
+            seconds = _LOGIN_SECONDS_WITH_QUESTIONS if can_ask() else _LOGIN_SECONDS
             hello, _ = self._await_result(seconds)
         python = "{}.{}".format(*hello["python"])
         if hello["machine"] != "x86_64":
@@ -116,18 +108,16 @@ class Connection:
             self.call("use", archives=list(by_digest))
 
     def _write(self, content: bytes) -> None:
-        assert self._process.stdin
-        with suppress(OSError, ValueError):  # The reader finds that ssh has gone, and why.
-            self._process.stdin.write(content)
-            self._process.stdin.flush()
+        with suppress(OSError, EOFError, ValueError):  # The reader finds out why.
+            self._stream.send(content)
             self.bytes_sent += len(content)
 
     def _read_messages(self) -> None:
-        stream = self._process.stdout
-        assert stream
+        stream = self._stream.output
         with suppress(OSError, ValueError):
-            while stream.readline(1 << 16) not in (server.GREETING, b""):
-                pass
+            while (line := stream.readline(1 << 16)) not in (server.GREETING, b""):
+                self._before_greeting = line if line.strip() else self._before_greeting
+            self._before_greeting = b"" if line else self._before_greeting
             while received := rpc.read_message(stream):
                 self._messages.put(received)
         self._messages.put(None)
@@ -156,24 +146,23 @@ class Connection:
                     return received
                 self._messages.put(None)
                 raise self._why_ended()
-        self._process.kill()
+        self._stream.kill()
         raise ConnectionLost(
             f"{self.host.name} has been silent for {seconds:g} s.",
             "Check the network and the host's load, and try again.",
         )
 
     def _why_ended(self) -> HostError:
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(5)
-        self._printed.seek(0)
-        printed = self._printed.read()[-8000:].decode(errors="replace")
-        if self._process.returncode == _COMMAND_NOT_FOUND:
+        status, printed = self._stream.outcome()
+        if status == _COMMAND_NOT_FOUND:
             return NoPython(
                 f"{self.host.name} has no python3.",
                 f"Run `fleet provision {self.host.name}`, or ask its admin to install python3.",
             )
-        failure = self.ssh.failure(printed)
-        return ConnectionLost(failure.cause, failure.fix)
+        if status is None:
+            self._stream.kill()
+        self.transport.raise_if_password_helps(printed)
+        return failure_in(self._before_greeting.decode(errors="replace") + printed, self.host)
 
 
 def _server_source() -> bytes:

@@ -1,15 +1,24 @@
 """The system's `ssh`, which alone knows all that the user's SSH config means."""
 
 import re
-import shutil
 import subprocess
 import sys
-from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from typing import IO
 
 from fleet.common.errors import HostError, InputError
+from fleet.places.ssh.failures import NO_ANSWER, failure_in
+from fleet.places.ssh.targets import Target
+from fleet.places.ssh.transport import (
+    CONNECT_SECONDS,
+    NeedsAnotherClient,
+    Stream,
+    Transport,
+    can_ask,
+)
 from fleet.settings.hosts import Host
 
 _OPTIONS = [
@@ -20,111 +29,125 @@ _OPTIONS = [
     "ForwardAgent=no",
     "ForwardX11=no",
 ]
-_CONNECT_SECONDS = 15
-# What ssh prints, its meaning, and the next step.
-_FAILURES = [
-    (
-        r"IDENTIFICATION HAS CHANGED|Host key for .* has changed",
-        "its host key has changed, which may mean that someone is intercepting the connection",
-        "If the machine was reinstalled or newly rented, remove the old key with `ssh-keygen -R`.",
-    ),
-    (
-        r"Host key verification failed",
-        "its host key is not known",
-        "Run this command, or ssh, once in a terminal, and check the key's fingerprint.",
-    ),
-    (
-        r"UNPROTECTED PRIVATE KEY|bad permissions",
-        "ssh will not use a key file that others can read",
-        "Make it private, as with `chmod 600`.",
-    ),
-    (
-        r"Permission denied|Too many authentication failures",
-        "it refused the login",
-        "Check the user's name, and give --identity KEY. Without a terminal, a key that has a "
-        "passphrase must be in ssh-agent.",
-    ),
-    (r"Could not resolve hostname", "its name is not known", "Check the name and the SSH config."),
-    (
-        r"Connection refused",
-        "nothing listens on its SSH port",
-        "Check the port, and that it is up.",
-    ),
-    (
-        r"timed out|No route to host|Network is unreachable|not responding",
-        "it does not answer",
-        "Check that it is on, and the address, the VPN and the firewall.",
-    ),
-]
+_SSH_FAILED = 255
 
 
-@dataclass(frozen=True)
-class Ssh:
-    host: Host
-    # The settings that ssh resolves for this host.
-    resolved: dict[str, str]
+class OpenSsh(Transport):
+    def __init__(self, host: Host, program: str) -> None:
+        self.host = host
+        config = ["-F", host.ssh_config] if host.ssh_config else []
+        identity = ["-i", host.identity, "-oIdentitiesOnly=yes"] if host.identity else []
+        self._program = [program, *config, *identity]
+        self.target = Target(self._resolved())
+        # ssh would ask at every login, so Fabric takes over where it can do as well.
+        self._leaves_password = host.client is None and not self.target.is_behind_proxy
 
-    @classmethod
-    def to(cls, host: Host) -> "Ssh":
-        for flag, path in (("--ssh-config", host.ssh_config), ("--identity", host.identity)):
-            if path and not Path(path).is_file():
-                raise InputError(f"{flag} names {path}, which is not a file.", "Check the path.")
-        query = [*_program(host), "-G", *host.destination()]
+    def start(self, remote: str) -> Stream:
+        return _Process(self.command(remote, terminal=False))
+
+    def run(self, remote: str, given: bytes, seconds: float) -> subprocess.CompletedProcess[bytes]:
+        with _start(self.command(remote, terminal=False), subprocess.PIPE) as ssh:
+            try:
+                printed, errors = ssh.communicate(given, seconds)
+            except subprocess.TimeoutExpired:
+                raise NO_ANSWER.of(self.host) from None
+            finally:
+                ssh.kill()
+        if ssh.returncode == _SSH_FAILED:
+            self.raise_if_password_helps(errors.decode(errors="replace"))
+            raise failure_in((printed + errors).decode(errors="replace"), self.host)
+        return subprocess.CompletedProcess(remote, ssh.returncode, printed, errors)
+
+    def raise_if_password_helps(self, printed: str) -> None:
+        is_offered = re.search(r"Permission denied \([^)]*password", printed)
+        if not (is_offered and self._leaves_password and can_ask()):
+            return
+        if "partial success" in printed:  # It wants a key as well, and ssh knows which.
+            self._leaves_password = False
+            raise NeedsAnotherClient(self)
+        from fleet.places.ssh.fabric_client import Fabric  # Slow to import.
+
+        raise NeedsAnotherClient(Fabric(self.host, self.target, tries_keys=False))
+
+    @contextmanager
+    def forward(self, ours: int, theirs: int) -> Iterator[None]:
+        # `cat` ends with its input, so the tunnel closes when this process does.
+        command = self._command("cat", "-T", f"-L127.0.0.1:{ours}:127.0.0.1:{theirs}")
+        with closing(_Process(command)):
+            yield
+
+    def command(self, remote: str, *, terminal: bool) -> list[str]:
+        return self._command(remote, "-t" if terminal else "-T", "-oClearAllForwardings=yes")
+
+    def interact(self, remote: str, *, terminal: bool) -> int:
+        return subprocess.call(self.command(remote, terminal=terminal))
+
+    def close(self) -> None:
+        """Each command has had a login of its own."""
+
+    def _command(self, remote: str, *more: str) -> list[str]:
+        options = [*_OPTIONS]
+        if self.target.connect_seconds is None:
+            options.append(f"ConnectTimeout={CONNECT_SECONDS}")
+        if self.target.new_key_policy == "accept-new":
+            options.append("StrictHostKeyChecking=accept-new")  # `no` lets a changed key in.
+        if not can_ask():
+            options.append("BatchMode=yes")
+        if self._leaves_password:
+            options.append("PasswordAuthentication=no")
+        settings = [f"-o{option}" for option in options]
+        return [*self._program, *more, *settings, *self.host.destination(), remote]
+
+    def _resolved(self) -> dict[str, list[str]]:
+        query = [*self._program, "-G", *self.host.destination()]
         try:
             answer = subprocess.run(
-                query, stdin=subprocess.DEVNULL, capture_output=True, timeout=_CONNECT_SECONDS
+                query, stdin=subprocess.DEVNULL, capture_output=True, timeout=CONNECT_SECONDS
             )
         except subprocess.TimeoutExpired:
-            raise HostError(f"ssh hangs on its config for {host.name}.", "Try `ssh -G`.") from None
+            cause = f"ssh hangs on its config for {self.host.name}."
+            raise HostError(cause, "Try `ssh -G`.") from None
         if answer.returncode:
             problem = answer.stderr.decode(errors="replace").strip()
             raise InputError(f"ssh refuses its config: {problem}", "Mend the SSH config.")
-        lines = (
-            line.partition(" ") for line in answer.stdout.decode(errors="replace").splitlines()
-        )
-        return cls(host, {name: value for name, _, value in lines})
-
-    @property
-    def can_ask(self) -> bool:
-        """Whether ssh may ask for a passphrase, or about a new host key."""
-        return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
-
-    def command(
-        self, remote: str, *, forward: str | None = None, terminal: bool = False
-    ) -> list[str]:
-        options = [*_OPTIONS]
-        if self.resolved.get("connecttimeout", "none") == "none":
-            options.append(f"ConnectTimeout={_CONNECT_SECONDS}")
-        if self.resolved.get("stricthostkeychecking") in ("false", "no", "off"):
-            options.append("StrictHostKeyChecking=accept-new")  # `no` lets a changed key in.
-        if not self.can_ask:
-            options.append("BatchMode=yes")
-        if not forward:
-            options.append("ClearAllForwardings=yes")
-        tunnel = ["-L", forward] if forward else []
-        settings = [f"-o{option}" for option in options]
-        return [
-            *_program(self.host),
-            "-t" if terminal else "-T",
-            *settings,
-            *tunnel,
-            *self.host.destination(),
-            remote,
-        ]
-
-    def failure(self, printed: str) -> HostError:
-        last = next((line.strip() for line in reversed(printed.splitlines()) if line.strip()), "")
-        said = f" (ssh: {last[:300]})" if last else ""
-        for pattern, meaning, fix in _FAILURES:
-            if re.search(pattern, printed):
-                return HostError(f"Cannot reach {self.host.name}: {meaning}.{said}", fix)
-        return HostError(
-            f"Cannot reach {self.host.name}: the connection ended.{said}",
-            "Check that ssh reaches it, and try again.",
-        )
+        settings = defaultdict(list)
+        for line in answer.stdout.decode(errors="replace").splitlines():
+            name, _, value = line.partition(" ")
+            settings[name].append(value)
+        return dict(settings)
 
 
-def start_ssh(command: list[str], errors: IO[bytes] | int) -> subprocess.Popen[bytes]:
+class _Process(Stream):
+    def __init__(self, command: list[str]) -> None:
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115
+        self._process = _start(command, self._errors)
+        assert self._process.stdin and self._process.stdout
+        self._input, self.output = self._process.stdin, self._process.stdout
+
+    def send(self, content: bytes) -> None:
+        self._input.write(content)
+        self._input.flush()
+
+    def outcome(self) -> tuple[int | None, str]:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(5)
+        self._errors.seek(0)
+        return self._process.returncode, self._errors.read()[-8000:].decode(errors="replace")
+
+    def kill(self) -> None:
+        self._process.kill()
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._input.close()
+        try:
+            self._process.wait(2)
+        except subprocess.TimeoutExpired:
+            self._process.terminate()
+        self._errors.close()
+
+
+def _start(command: list[str], errors: IO[bytes] | int) -> subprocess.Popen[bytes]:
     """Ctrl-C must not end ssh, since the request to stop has still to travel through it."""
     pipe = subprocess.PIPE
     if sys.platform == "win32":
@@ -135,25 +158,3 @@ def start_ssh(command: list[str], errors: IO[bytes] | int) -> subprocess.Popen[b
     # It stays in the terminal's process group, where it may ask for a passphrase.
     deaf = ["sh", "-c", 'trap "" INT; exec "$@"', "sh", *command]
     return subprocess.Popen(deaf, stdin=pipe, stdout=pipe, stderr=errors)
-
-
-def end_ssh(process: subprocess.Popen[bytes]) -> None:
-    with suppress(OSError):
-        assert process.stdin
-        process.stdin.close()
-    try:
-        process.wait(2)
-    except subprocess.TimeoutExpired:
-        process.terminate()
-
-
-def _program(host: Host) -> list[str]:
-    program = shutil.which("ssh")
-    if not program:
-        raise HostError(
-            "This machine has no `ssh` command.",
-            "Install OpenSSH's client. On Windows it is under Settings, Optional features.",
-        )
-    config = ["-F", host.ssh_config] if host.ssh_config else []
-    identity = ["-i", host.identity, "-oIdentitiesOnly=yes"] if host.identity else []
-    return [program, *config, *identity]

@@ -14,7 +14,7 @@ def make_links(first: Connection, others: Sequence[Connection], port: int | None
     word = secrets.token_hex(8)
     listening = first.call("peers.listen", port=port, word=word)
     port = int(listening["port"])
-    guesses = [*listening["addresses"], first.ssh.resolved.get("hostname", "")]
+    guesses = [*listening["addresses"], first.transport.target.address]
     guesses = [
         it for it in dict.fromkeys(guesses) if it != "localhost" and not it.startswith("127.")
     ]

@@ -86,6 +86,15 @@ class SshPlace(Place):
             range(len(plans)),
         )
 
+    def probe(
+        self, plans: Sequence[Plan], prepared: Sequence[Prepared | None]
+    ) -> list[dict[str, str]]:
+        def of_host(index: int) -> dict[str, str]:
+            given = {"plan": encode(plans[index]), "prepared": encode(prepared[index])}
+            return self.connection(index).call("training.probe", **given) if prepared[index] else {}
+
+        return in_parallel(of_host, range(len(plans)))
+
     def launch(self, plans: Sequence[Plan], prepared: Sequence[Prepared | None]) -> Run:
         request = plans[0].request
         run = self._run(request)
@@ -146,7 +155,7 @@ class SshPlace(Place):
     def tensorboard(self, runs: Sequence[Run]) -> AbstractContextManager[int]:
         connection = self._connections.to(next(iter(self._by_host(runs))))
         port = connection.call("tensorboard.serve_several", run_ids=[it.run_id for it in runs])
-        return tunnel(connection.ssh, port)
+        return tunnel(connection.transport, port)
 
     def close(self) -> None:
         self._connections.close()

@@ -9,17 +9,21 @@ from typing import Any
 from fleet.common.errors import HostError
 from fleet.places.ssh.connection import Connection
 from fleet.places.ssh.connections import Connections
-from fleet.places.ssh.openssh import Ssh, start_ssh
+from fleet.places.ssh.own_key import OwnKey
 from fleet.settings.hosts import Host
 
 INSTALL_PYTHON = "Install python3 and python3-apt, which Ansible needs"
-_SSH_FAILED = 255
 # Each test prints one word. They are shell, since the host may have no Python yet.
 _PROBE = (
     "sh -c 'PATH=$PATH:/usr/sbin; command -v apt-get >/dev/null && echo fleet-apt;"
     ' /usr/bin/python3 -c "import apt" 2>/dev/null && echo fleet-python;'
     ' test "$(id -u)" = 0 && echo fleet-root; command -v sudo >/dev/null && echo fleet-sudo;'
     " sudo -n true 2>/dev/null && echo fleet-free; true'"
+)
+# The key comes as input. The empty line before it ends a last line that lacks its end.
+_ADD_KEY = (
+    "sh -c 'cd && umask 077 && mkdir -p .ssh && cd .ssh && read -r key && {"
+    ' grep -qsxF "$key" authorized_keys || printf "\\n%s\\n" "$key" >> authorized_keys; }\''
 )
 _GET_PYTHON = (
     "sh -c 'exec </dev/null; apt-get update -qq &&"
@@ -59,21 +63,34 @@ class Provisioner:
         self._connections = connections
         self._reporter = connections.reporter.about(host.name)
         self._variables = variables
-        self._ssh = Ssh.to(host)
         self._password: str | None = None
         self._found = self._shell(_PROBE).stdout.decode(errors="replace").split()
-        if "fleet-apt" not in self._found:
-            raise HostError(
-                f"{host.name} is not Debian or Ubuntu.",
-                "Install Docker there yourself; or, without it, Fleet runs plain processes.",
-            )
+        # The password of the login, if it took one.
+        self.login_password = connections.transport(host).password
+
+    def own_key(self) -> OwnKey:
+        return OwnKey.among(self._connections.transport(self.host).target.key_files)
+
+    def install_key(self, key: OwnKey) -> None:
+        done = self._shell(_ADD_KEY, key.public_line())
+        if done.returncode:
+            said = done.stderr.decode(errors="replace").strip()[-300:]
+            raise HostError(f"{self.host.name} did not take the key: {said}", "Check its ~/.ssh.")
 
     def gain_root(self, ask_password: Callable[[Host], str]) -> None:
+        if "fleet-apt" not in self._found:
+            raise HostError(
+                f"{self.host.name} is not Debian or Ubuntu.",
+                "Install Docker there yourself; or, without it, Fleet runs plain processes.",
+            )
         if {"fleet-root", "fleet-free"} & set(self._found):
             return
         fix = "Ask its admin to provision it. Until then, `fleet train` runs plain processes there."
         if "fleet-sudo" not in self._found:
             raise HostError(f"{self.host.name} has no sudo.", fix)
+        self._password = self.login_password
+        if self._password and not self._as_root("true").returncode:
+            return
         self._password = ask_password(self.host)
         answer = self._as_root("true")
         if answer.returncode:
@@ -118,15 +135,4 @@ class Provisioner:
     def _shell(
         self, command: str, text: bytes = b"", seconds: int = 300
     ) -> subprocess.CompletedProcess[bytes]:
-        # Started so that Ctrl-C does not reach it, which would cut apt off halfway.
-        with start_ssh(self._ssh.command(command), subprocess.PIPE) as ssh:
-            try:
-                printed, errors = ssh.communicate(text, seconds)
-            except subprocess.TimeoutExpired:
-                raise self._ssh.failure("timed out") from None
-            finally:
-                ssh.kill()
-        done = subprocess.CompletedProcess(ssh.args, ssh.returncode, printed, errors)
-        if done.returncode == _SSH_FAILED:
-            raise self._ssh.failure(done.stderr.decode(errors="replace"))
-        return done
+        return self._connections.run(self.host, command, text, seconds)

@@ -10,10 +10,12 @@ from typing import Any
 
 from fleet.common.codec import decode
 from fleet.common.errors import FleetError, HostError, InputError
+from fleet.common.shell_words import quoted
 from fleet.places.interface import Run
 from fleet.places.remote.fetching import collect_run
-from fleet.places.ssh.connection import Connection, ConnectionLost
+from fleet.places.ssh.connection import Connection
 from fleet.places.ssh.connections import Connections
+from fleet.places.ssh.failures import ConnectionLost
 from fleet.places.ssh.tunnel import tunnel
 from fleet.runs.entries import RunEntry, entry_of
 from fleet.runs.status import Status
@@ -90,15 +92,26 @@ class SshRun(Run):
 
     def tensorboard(self, levels_up: int = 0) -> AbstractContextManager[int]:
         theirs = int(self._ask("tensorboard.serve", levels_up=levels_up)[0])
-        return tunnel(self._connection.ssh, theirs)
+        return tunnel(self._connection.transport, theirs)
 
     def debugger(
         self, env: int | None, attempt: int | None, for_gdb: Sequence[str], *, terminal: bool
     ) -> list[str]:
+        there = self._debugger_there(env, attempt, for_gdb, terminal)
+        return self._connection.transport.command(there, terminal=terminal)
+
+    def debug(
+        self, env: int | None, attempt: int | None, for_gdb: Sequence[str], *, terminal: bool
+    ) -> int:
+        there = self._debugger_there(env, attempt, for_gdb, terminal)
+        return self._connection.transport.interact(there, terminal=terminal)
+
+    def _debugger_there(
+        self, env: int | None, attempt: int | None, for_gdb: Sequence[str], terminal: bool
+    ) -> str:
         self.status()
         choice = {"env": env, "attempt": attempt, "for_gdb": list(for_gdb), "terminal": terminal}
-        there = self._ask("runs.debugger", **choice)[0]
-        return self._connection.ssh.command(shlex.join(there), terminal=terminal)
+        return shlex.join(self._ask("runs.debugger", **choice)[0])
 
     @property
     def _connection(self) -> Connection:
@@ -116,7 +129,8 @@ class SshRun(Run):
                     connection.reporter.warn("The connection was lost. Trying again.")
                     deadline = time.monotonic() + _RECONNECT_SECONDS
                 elif time.monotonic() > deadline:
-                    fix = f"The run goes on without this machine. Later: fleet attach {self.run_id}"
+                    name = quoted(self.run_id)
+                    fix = f"The run goes on without this machine. Later: fleet attach {name}"
                     raise HostError(loss.cause, fix) from None
                 time.sleep(2)
 
