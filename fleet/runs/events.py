@@ -25,6 +25,8 @@ _PLAIN_EVENTS = {
     "experience_waits": "{behavior} may need more steps to learn: its {agents:,} agents each hold "
     "back up to {horizon:,} steps (time_horizon), far more in all than its buffer_size of "
     "{buffer:,}. Raise buffer_size, lower time_horizon, or use fewer environments.",
+    "container_out_of_memory": "The container of {owner} ran out of memory, and Kubernetes ended "
+    "all of it. Raise {flag}.",
     "notice_failed": "The webhook was not told: {text}.",
     "player_lost": "The Unity player of environment {env} {text}. "
     "Its logs: fleet/envs/{env}/{attempt}.",

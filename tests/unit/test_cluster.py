@@ -105,3 +105,16 @@ def test_a_damaged_kubeconfig_is_refused(tmp_path, text):
     (tmp_path / "config").write_text(text)
     with pytest.raises(InputError, match="Cannot use the kubeconfig"):
         Namespace(Address(str(tmp_path / "config"), None, None))
+
+
+def test_pods_go_where_they_are_told_and_the_trainer_finds_gkes_driver(render):
+    where = {"node_selector": ("pool=ml",), "trainer_node_selector": ("gpu=a100",)}
+    made = render(gpus="1", runtime_class="nvidia", toleration=("spot=yes:NoSchedule",), **where)
+    trainer, envs = pod(made["Job", "trainer"]), pod(made["Job", "envs"])
+    spot = {"key": "spot", "operator": "Equal", "value": "yes", "effect": "NoSchedule"}
+    assert trainer["tolerations"] == [spot, {"key": "nvidia.com/gpu", "operator": "Exists"}]
+    assert envs["tolerations"] == [spot] and "runtimeClassName" not in envs
+    assert trainer["nodeSelector"] == envs["nodeSelector"] | {"gpu": "a100"} != envs["nodeSelector"]
+    assert (trainer["runtimeClassName"], envs["nodeSelector"]["pool"]) == ("nvidia", "ml")
+    variables = {it["name"]: it["value"] for it in trainer["containers"][0]["env"]}
+    assert variables["LD_LIBRARY_PATH"].startswith("/usr/local/nvidia/lib64")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -23,6 +24,13 @@ _GROUPS = {
     "Service": ("api/v1", "services"),
 }
 _SECONDS = (10, 60)
+_STRICT_TLS = re.compile(
+    r"Missing (Authority|Subject) Key Identifier|not marked critical|key usage extension"
+)
+_OLD_AUTHORITY = (
+    "Python 3.13 and later refuse the certificates of some older clusters, as on EKS. "
+    "Install Fleet with Python 3.12."
+)
 _FIXES = {
     401: "Log in to the cluster again.",
     403: "Ask for the rights in docs/kubernetes.md, or choose another --namespace.",
@@ -159,5 +167,7 @@ class Namespace:
             reason = " ".join(str(getattr(error, "reason", error)).split()).rpartition("): ")[2]
             raise HostError(
                 f"Cannot reach the cluster of {self.address.context}: {reason[:300]}.",
-                "Check --context, and your VPN or proxy.",
+                _OLD_AUTHORITY
+                if _STRICT_TLS.search(reason)
+                else "Check --context, and your VPN or proxy.",
             ) from None

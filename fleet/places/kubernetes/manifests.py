@@ -1,6 +1,7 @@
 """Renders a plan as Kubernetes objects, for `fleet train` and `fleet render` alike."""
 
 import base64
+import json
 import secrets
 from collections.abc import Mapping
 from dataclasses import replace
@@ -14,6 +15,7 @@ from fleet.places.kubernetes import names, parts
 from fleet.places.kubernetes.api import Manifest
 from fleet.places.kubernetes.names import labels_of, name_of
 from fleet.places.kubernetes.parts import RUN_FOLDER, VOLUME, container, manifest
+from fleet.places.kubernetes.placing import GPU_VARIABLES, placing, placing_of_trainer
 from fleet.places.remote.identity import new_identity
 from fleet.plan.plan import Plan
 from fleet.plan.shares import Link
@@ -75,6 +77,7 @@ class Manifests:
             names.RUN_ID: self._run_id,
             names.IMAGE: self._images["trainer"],
             names.PULL_SECRET: settings.pull_secret or "",
+            names.PLACING: json.dumps(self._placing),
         }
         return claim
 
@@ -86,6 +89,8 @@ class Manifests:
         command = commands.supervisor(inputs=INPUTS, run=RUN_FOLDER, link=LINK)
         mounts = {**_LINK, **_SCRATCH, "results": VOLUME}
         containers = [self._for_learning(container("trainer", image, command, mounts, needs))]
+        if plan.trainer_gpus:
+            containers[0]["env"] = [*containers[0].get("env", []), *_variables(GPU_VARIABLES)]
         if settings.notify:
             command = commands.notifier(run=RUN_FOLDER, link=LINK, secrets=SECRETS)
             mounts = {**_LINK, "results": VOLUME, "notice": SECRETS}
@@ -97,9 +102,7 @@ class Manifests:
             if self._one_pod
             else [self._gateway(image, "trainer-keys", plan.gateway_options())],
             terminationGracePeriodSeconds=SAVE_SECONDS,
-            tolerations=[{"key": "nvidia.com/gpu", "operator": "Exists"}]
-            if plan.trainer_gpus
-            else [],
+            **placing_of_trainer(settings, has_gpu=bool(plan.trainer_gpus)),
         )
         job["metadata"]["annotations"] = {names.LAUNCH: self._launch}
         return job
@@ -170,6 +173,10 @@ class Manifests:
         )
 
     @property
+    def _placing(self) -> Manifest:
+        return placing(self._settings.node_selector, self._settings.toleration)
+
+    @property
     def _learners(self) -> Manifest:
         roles = {"key": names.ROLE, "operator": "In", "values": ["trainer", "ray"]}
         return {"matchLabels": labels_of(self._run_id), "matchExpressions": [roles]}
@@ -234,7 +241,7 @@ class Manifests:
             blank = {"secret": {"secretName": name_of(self._run_id, "keys"), "items": []}}
             item = {"key": key, "path": path, "mode": self._secrets[name].mode & 0o550}
             secret.setdefault(volume, blank)["secret"]["items"].append(item)
-        pull_secret = self._settings.pull_secret
+        pull_secret, more = self._settings.pull_secret, self._placing | more
         return parts.job(self._run_id, role, containers, volumes | secret, pull_secret, **more)
 
 

@@ -19,6 +19,8 @@ STARTING = f"{PREFIX}/starting"
 QUEUED = f"{PREFIX}/queued"
 # On the empty volume of a run that was stopped before its turn.
 NEVER_STARTED = f"{PREFIX}/never-started"
+# On the volume: which nodes a pod that reads it may have.
+PLACING = f"{PREFIX}/placing"
 # A label. Of the pods that share its value, the cluster runs one at a time.
 LANE = f"{PREFIX}/lane"
 

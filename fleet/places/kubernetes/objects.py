@@ -64,8 +64,13 @@ class Objects:
 
     def obstacles(self) -> list[Obstacle]:
         jobs = self.space.find("Job", labels_of(self.run_id))
-        warnings = self.space.find("Event", {}, fieldSelector="type=Warning")
-        return obstacles(jobs, self.pods(), self.claim() or {}, warnings)
+        pods, events = self.pods(), self.space.find("Event", {}, fieldSelector="type=Warning")
+        warned = {it["involvedObject"].get("uid") for it in events}
+        if any(
+            it["metadata"]["uid"] in warned for it in pods if it["status"].get("phase") == "Pending"
+        ):
+            events = self.space.find("Event", {})  # Also those that tell of progress since.
+        return obstacles(jobs, pods, self.claim() or {}, events)
 
     def wait(self, condition: Callable[[], Result | None], patience: float) -> Result:
         """Waits for the condition. A pod may be unable to start for `patience` seconds."""
@@ -81,7 +86,7 @@ class Objects:
                 if kind not in since:
                     self.reporter.warn(obstacle.cause)
                 limit = min(patience, _HOPELESS_SECONDS) if obstacle.is_hopeless else patience
-                if now - since.setdefault(kind, now) > limit:
+                if now - since.setdefault(kind, now) > limit and not obstacle.is_passing:
                     raise HostError(obstacle.cause, obstacle.fix)
             since = {kind: it for kind, it in since.items() if kind in found}
         return result

@@ -1,7 +1,9 @@
 """Says why a run's pods do not start, from what Kubernetes has noted. No I/O."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from fleet.agent.job import START_AGAIN
 from fleet.places.kubernetes.api import Manifest
@@ -14,11 +16,16 @@ _HOPELESS = {
     "InvalidImageName": "Check --registry.",
     "CreateContainerConfigError": "Look at the namespace's policies with its admin.",
 }
+# A node limits how many pulls it starts, and gives up on a slow one, but tries again by itself.
+_SLOW_PULL = re.compile(r"QPS exceeded|toomanyrequests|context (deadline exceeded|canceled)")
+# These show that a pod has got past whatever it was warned of before.
+_PROGRESS = ("Scheduled", "SuccessfulAttachVolume", "Pulling", "Pulled", "Created", "Started")
 _PLACING = (
-    "Ask for less (--num-envs, --gpus, the CPU and memory limits). If the cluster grows on demand, "
-    "raise --pending-timeout."
+    "Ask for less (--num-envs, --gpus, the CPU and memory limits), and check --node-selector and "
+    "--toleration. If the cluster grows on demand, raise --pending-timeout."
 )
 _STORAGE = "Check `kubectl get storageclass`, and give --storage-class or a lower --storage-size."
+_INDEX = "batch.kubernetes.io/job-completion-index"
 _OWNERS = {"trainer": "The trainer's", "envs": "An environment's", "ray": "A Ray node's"}
 
 
@@ -28,6 +35,8 @@ class Obstacle:
     fix: str
     # Whether waiting will not mend it.
     is_hopeless: bool = False
+    # Whether it mends itself, so that it never ends a run.
+    is_passing: bool = False
 
 
 def is_running(pod: Manifest) -> bool:
@@ -55,11 +64,10 @@ def obstacles(
     jobs: Sequence[Manifest],
     pods: Sequence[Manifest],
     claim: Manifest,
-    warnings: Sequence[Manifest],
+    events: Sequence[Manifest],
 ) -> list[Obstacle]:
-    """`warnings` are the namespace's events of that type."""
-    ordered = sorted(warnings, key=lambda it: it.get("lastTimestamp") or it.get("eventTime") or "")
-    said = {it["involvedObject"].get("uid"): it.get("message", "") for it in ordered}
+    said = _standing_warnings(events)
+    slow = {_subject(it) for it in events if _SLOW_PULL.search(it.get("message", ""))}
     found = []
     if claim and claim["status"].get("phase") == "Pending" and claim["metadata"]["uid"] in said:
         cause = f"The volume for results cannot be made: {said[claim['metadata']['uid']]}"
@@ -71,12 +79,50 @@ def obstacles(
             found.append(Obstacle(cause, "Look at the namespace's quotas and policies."))
     for pod in pods:
         if pod["status"].get("phase") == "Pending" and "deletionTimestamp" not in pod["metadata"]:
-            found += _of_pod(pod, said.get(pod["metadata"]["uid"]))
+            found += _of_pod(pod, said.get(pod["metadata"]["uid"]), pod["metadata"]["uid"] in slow)
     # Pods of one kind mostly share one cause.
     return list({it.cause.partition(":")[0]: it for it in found[::-1]}.values())[::-1]
 
 
-def _of_pod(pod: Manifest, warning: str | None) -> Iterator[Obstacle]:
+def out_of_memory_kills(pods: Sequence[Manifest]) -> Iterator[dict[str, Any]]:
+    """Under cgroup v2 the kernel ends a whole container, so only Kubernetes knows why."""
+    for pod in pods:
+        status, notes = pod["status"], pod["metadata"].get("annotations", {})
+        for it in [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]:
+            for state in (it["state"], it.get("lastState", {})):
+                ended = state.get("terminated", {})
+                if ended.get("reason") == "OOMKilled" and ended.get("exitCode"):
+                    number = it["name"].partition("-")[2] or notes.get(_INDEX)
+                    is_env = it["name"].startswith("warden")
+                    which = pod["metadata"]["name"], it["name"], ended["finishedAt"]
+                    yield {
+                        "container": " ".join(which),
+                        "owner": f"environment {number}" if is_env else "the trainer",
+                        "flag": "--env-memory" if is_env else "--trainer-memory",
+                    }
+
+
+def _standing_warnings(events: Sequence[Manifest]) -> dict[str, str]:
+    """Each object's last warning, unless it has made progress since."""
+
+    def order(event: Manifest) -> tuple[str, bool]:
+        time = event.get("lastTimestamp") or event.get("eventTime") or ""
+        return time[:19], event.get("type") != "Warning"
+
+    said = {}
+    for event in sorted(events, key=order):
+        if event.get("type") == "Warning":
+            said[_subject(event)] = event.get("message", "")
+        elif event.get("reason") in _PROGRESS:
+            said.pop(_subject(event), None)
+    return said
+
+
+def _subject(event: Manifest) -> str:
+    return str(event["involvedObject"].get("uid"))
+
+
+def _of_pod(pod: Manifest, warning: str | None, has_slow_pull: bool) -> Iterator[Obstacle]:
     owner, status = _owner(pod), pod["status"]
     for condition in status.get("conditions", []):
         if condition["type"] == "PodScheduled" and condition["status"] == "False":
@@ -86,6 +132,11 @@ def _of_pod(pod: Manifest, warning: str | None) -> Iterator[Obstacle]:
             return
     for it in [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]:
         waiting = it["state"].get("waiting", {})
+        is_slow = has_slow_pull or _SLOW_PULL.search(waiting.get("message", ""))
+        if _HOPELESS.get(waiting.get("reason")) is _PULL and is_slow:
+            cause = f"{owner} pod waits for its image: {waiting.get('message', '')[:700]}"
+            yield Obstacle(cause, _PULL, is_passing=True)
+            return
         if waiting.get("reason") in _HOPELESS:
             fix = _HOPELESS[waiting["reason"]]
             what = "pull its image" if fix is _PULL else "start"
@@ -93,8 +144,7 @@ def _of_pod(pod: Manifest, warning: str | None) -> Iterator[Obstacle]:
                 f"{owner} pod cannot {what}: {waiting.get('message', '')[:700]}", fix, True
             )
             return
-    # A warning from before it was placed says nothing of a slow pull.
-    if warning and "nodes are available" not in warning:
+    if warning and not has_slow_pull and "nodes are available" not in warning:
         yield Obstacle(f"{owner} pod cannot start: {warning[:700]}", "See `kubectl describe pod`.")
 
 

@@ -75,7 +75,6 @@ def job(
         "restartPolicy": "Never",
         "automountServiceAccountToken": False,
         "enableServiceLinks": False,
-        "nodeSelector": {"kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64"},
         "securityContext": {
             "runAsNonRoot": True,
             "fsGroup": TRAINER_UID,

@@ -1,7 +1,6 @@
 """Writes a plan as manifests for `kubectl apply`."""
 
 import secrets
-import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ import yaml
 from fleet.common.filesets import File, write_folder
 from fleet.common.ownership import give_to_user, make_folder
 from fleet.common.progress import Reporter
+from fleet.common.shell_words import quoted
 from fleet.places.kubernetes import images
 from fleet.places.kubernetes.manifests import Manifests
 from fleet.places.kubernetes.planning import cluster_plan
@@ -40,7 +40,7 @@ def render_manifests(
         named = images.named(plan, images.stages_of(plan, docker.base(plan)))
         reporter.note("The images are not pushed yet: add --push, or run `fleet build` likewise.")
     files = _write_manifests(plan, named, out)
-    reporter.note(f"Train with: kubectl apply -f {shlex.quote(str(out))}")
+    reporter.note(f"Train with: kubectl apply -f {quoted(str(out))}")
     return plan, files
 
 

@@ -17,6 +17,7 @@ from fleet.places.interface import Run
 from fleet.places.kubernetes.api import Address, Namespace
 from fleet.places.kubernetes.names import NEVER_STARTED, name_of
 from fleet.places.kubernetes.objects import CLAIM, Objects
+from fleet.places.kubernetes.obstacles import out_of_memory_kills
 from fleet.places.kubernetes.volume import SessionLost, Volume, across_lost_sessions
 from fleet.places.local.clearing import ABANDONED, conclude
 from fleet.places.local.run import LocalRun
@@ -46,6 +47,7 @@ class KubernetesRun(Run):
         self._last: Status | None = None
         self._pending: list[str] = []
         self._pods_due = 0.0
+        self._noted: list[dict[str, Any]] = []
 
     @cached_property
     def objects(self) -> Objects:
@@ -179,6 +181,7 @@ class KubernetesRun(Run):
                 pending = [it for it in status.pending if "cannot be placed" not in it]
                 return replace(status.with_record(never_started=volume == "new"), pending=pending)
             return self._while_alive(known.with_record(never_started=False), "running")
+        self._note_memory_kills()
         status = self._status_of(self.volume.ask("overview")[0])
         record = status.record
         if launch := self.volume.live_launch:
@@ -194,9 +197,20 @@ class KubernetesRun(Run):
             return self._look()
         return status
 
+    def _note_memory_kills(self) -> None:
+        """Writes them among the run's events, since the pods that tell of them will go."""
+        if time.monotonic() > self._pods_due:
+            for kill in out_of_memory_kills(self.objects.pods()):
+                if kill not in self._noted:
+                    self.volume.ask("note_once", kind="container_out_of_memory", facts=kill)
+                    self._noted.append(kill)
+
     def last_words(self) -> str:
         """What Kubernetes knows of the end of the trainer's Job."""
-        for pod in self.objects.pods("trainer")[:1]:
+        pods = self.objects.pods("trainer")
+        for kill in out_of_memory_kills(pods):
+            return f"The container of {kill['owner']} ran out of memory: raise {kill['flag']}."
+        for pod in pods[:1]:
             if lines := self.objects.space.last_lines(pod["metadata"]["name"], "trainer"):
                 return f"Its last lines: {lines}"
         return "Its Job was deleted, or ran out of tries."

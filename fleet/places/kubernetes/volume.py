@@ -1,6 +1,7 @@
 """Reaches a run's volume: in the trainer's pod while there is one, and else in a pod of its own."""
 
 import io
+import json
 import secrets
 import threading
 import time
@@ -16,6 +17,7 @@ from fleet.places.kubernetes import names, parts
 from fleet.places.kubernetes.api import Manifest, Namespace
 from fleet.places.kubernetes.objects import Objects
 from fleet.places.kubernetes.obstacles import is_running
+from fleet.places.kubernetes.placing import placing
 
 # A pod that has just ended is listed as running for some seconds more.
 _MOST_TRIES = 20
@@ -170,6 +172,7 @@ class Volume:
             [parts.container("reader", notes[names.IMAGE], commands.reader(), mounts)],
             {"results": parts.results_volume(run_id)},
             notes[names.PULL_SECRET],
+            **(json.loads(notes[names.PLACING]) if names.PLACING in notes else placing()),
         )
         job["metadata"]["name"] = self._reader_job = names.name_of(run_id, secrets.token_hex(3))
         job["spec"]["backoffLimit"] = 0
