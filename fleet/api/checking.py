@@ -1,9 +1,11 @@
 """Runs every check of a run: of the request, the run's folder, and each host."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from fleet.api.arguments import remembering_arguments
+from fleet.api.probing import named, names_no_build, request_without_build, try_for_real
 from fleet.api.progress import Callback, CallbackReporter
 from fleet.common.errors import as_fleet_errors
 from fleet.common.findings import Finding, Refusal, noting_errors, warning
@@ -12,6 +14,7 @@ from fleet.places.interface import Place
 from fleet.places.registry import place_for
 from fleet.plan.accepting import announce, findings_of
 from fleet.plan.plan import Plan
+from fleet.plan.trials import Trial
 from fleet.request.request import Request
 from fleet.request.spec import RunSpec
 from fleet.runs.moves import check_move
@@ -27,32 +30,45 @@ class CheckResult:
     graphics: str | None
     # Errors first.
     findings: list[Finding]
+    # What each host offers; and with `deep`, what was tried there.
+    hosts: list[dict[str, Any]] = field(default_factory=list)
+    trials: list[Trial] = field(default_factory=list)
 
 
 @as_fleet_errors()
-def check(spec: RunSpec, *, progress: Callback = None) -> CheckResult:
-    """Looks for all that would doom the run. It builds and starts nothing."""
-    return check_spec(spec, CallbackReporter(progress))
+def check(spec: RunSpec, *, deep: bool = False, progress: Callback = None) -> CheckResult:
+    """Looks for all that would doom the run. Unless `deep`, it builds and starts nothing."""
+    return check_spec(spec, CallbackReporter(progress), deep=deep)
 
 
-def check_spec(spec: RunSpec, reporter: Reporter) -> CheckResult:
-    arguments, plans = remembering_arguments(spec, reporter), list[Plan]()
+def check_spec(spec: RunSpec, reporter: Reporter, *, deep: bool = False) -> CheckResult:
+    arguments, plans, trials = remembering_arguments(spec, reporter), list[Plan](), list[Trial]()
+    only_hosts = deep and names_no_build(arguments)
     try:
-        requests = arguments.requests(reporter)
+        requests = (
+            [request_without_build(arguments, reporter)]
+            if only_hosts
+            else arguments.requests(reporter)
+        )
     except Refusal as refused:
         findings = refused.findings
     else:
         with place_for(arguments.settings, reporter) as place:
             (plans, *_), findings = check_runs(place, requests, thorough=True)
+            announce(plans, reporter)
+            if deep and not any(it.is_error for it in findings):
+                with noting_errors(findings):
+                    trials = try_for_real(place, plans, findings, reporter)
         fix = "`fleet build` also lists the packages that cannot be had."
         findings += [warning("unmatched", it, fix) for it in requests[0].overrides.unmatched]
-    announce(plans, reporter)
     return CheckResult(
         ok=not any(finding.is_error for finding in findings),
         release=plans[0].request.release.name if plans else None,
         python_package=plans[0].lock.mlagents if plans else None,
         graphics=plans[0].graphics if plans else None,
         findings=sorted(findings, key=lambda finding: not finding.is_error),
+        hosts=[{"name": name, **plan.host.for_record()} for name, plan in named(plans)],
+        trials=trials,
     )
 
 
