@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from fleet.api.search import Search
 from fleet.common.errors import InputError, Unreachable
 from fleet.common.locations import cache_dir
 from fleet.common.progress import Reporter
+from fleet.common.shell_words import joined, quoted
 from fleet.places.registry import beaten_place_flags, for_one_place
 from fleet.releases import options
 from fleet.request.arguments import Arguments
@@ -54,7 +54,7 @@ def remembering_arguments(spec: RunSpec, reporter: Reporter) -> Arguments:
     if "config" in flags and plan.get("config") and not os.path.isfile(flags["config"]):
         reporter.warn(f"{flags['config']} is gone. Taking the config that the run has kept.")
         flags["config"] = config_file(plan["config"])
-    reporter.note(f"As before: {shlex.join(as_words(flags))}")
+    reporter.note(f"As before: {joined(as_words(flags))}")
     return replace(arguments_of(with_flags(spec, flags)), last_plan=None if is_group else plan)
 
 
@@ -102,7 +102,7 @@ def _last_record(
     if read_sweep(settings.results / run_id):
         raise InputError(
             f"{run_id} is a sweep.",
-            f"Go on with `fleet sweep --run-id {shlex.quote(run_id)} --resume`.",
+            f"Go on with `fleet sweep --run-id {quoted(run_id)} --resume`.",
         )
     with Search(settings, {"results_dir": settings.results}, reporter) as search:
         try:

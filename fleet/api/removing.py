@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from fleet.api.search import Search
 from fleet.common.errors import FleetError, InputError, Unreachable
 from fleet.common.progress import Reporter
+from fleet.common.shell_words import quoted
 from fleet.places.interface import Run
 from fleet.runs.status import Status
 
@@ -35,7 +36,7 @@ def _remove(run: Run, force: bool) -> str:
 
 def _remove_former(copy: Run, launches: list[str], reporter: Reporter) -> None:
     """Only a copy that holds nothing which the results here lack."""
-    fix = f"Remove it with `fleet rm {copy.run_id}` and --host or --namespace."
+    fix = f"Remove it with `fleet rm {quoted(copy.run_id)}` and --host or --namespace."
     try:
         if not (status := copy.found()):
             return

@@ -1,6 +1,5 @@
 """Starts runs: request, plan, prepare, launch."""
 
-import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,6 +11,7 @@ from fleet.api.search import Search
 from fleet.api.sizing import with_num_envs
 from fleet.common.errors import FleetError, InputError, as_fleet_errors
 from fleet.common.progress import Reporter
+from fleet.common.shell_words import quoted
 from fleet.places import interface
 from fleet.plan.accepting import accept
 from fleet.plan.packages import with_software
@@ -97,7 +97,7 @@ def launch_each(ready: Sequence[Ready]) -> Iterator[interface.Run]:
             going = " ".join(
                 f"{name} was started and goes on: watch it with `fleet attach {name}`, "
                 f"or end it with `fleet stop {name}`."
-                for name in map(shlex.quote, run_ids[:index])
+                for name in map(quoted, run_ids[:index])
             )
             failure.fix += f"\nNot started: {', '.join(run_ids[index:])}. {going}"
             raise

@@ -1,6 +1,5 @@
 """The steps that take a sweep's runs from their requests into their hosts' queues."""
 
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -10,6 +9,7 @@ from fleet.api.members import Members
 from fleet.api.search import Search
 from fleet.common.errors import InputError
 from fleet.common.findings import Finding, noting_errors, refuse_errors
+from fleet.common.shell_words import quoted
 from fleet.places.interface import NothingToResume, Place, Run
 from fleet.places.queue import Queue, Turn
 from fleet.places.registry import for_each_host
@@ -183,7 +183,7 @@ class Sweep:
         return training.state == "finished" and config == self._requests[run_id].config
 
     def _refuse_taken(self, status: Status) -> None:
-        choices, name = self._first.choices, shlex.quote(self._group)
+        choices, name = self._first.choices, quoted(self._group)
         if status.state == "queued" or (status.active and not choices.resume):
             raise InputError(
                 f"The sweep {self._group} is still going.",

@@ -1,6 +1,5 @@
 """Starts a sweep: checks every combination, builds and sends once, and queues the runs."""
 
-import shlex
 from dataclasses import replace
 
 from fleet.api.arguments import arguments_of, flags_beside, with_results_dir
@@ -11,6 +10,7 @@ from fleet.api.search import Search
 from fleet.api.sweep_steps import Sweep
 from fleet.common.errors import InputError, as_fleet_errors
 from fleet.common.progress import Reporter
+from fleet.common.shell_words import joined
 from fleet.releases import options
 from fleet.request.arguments import Arguments
 from fleet.request.combinations import MOST_RUNS, as_lists
@@ -56,7 +56,7 @@ def _read(
     if "resume" in chosen and (earlier := read_sweep(with_results_dir(arguments).results / group)):
         flags = flags_beside(earlier["given"], arguments.given)
         if words := as_words(flags):
-            reporter.note(f"As before: {shlex.join(words)}")
+            reporter.note(f"As before: {joined(words)}")
         arguments = arguments_of(with_flags(spec, flags))
         at_once = earlier.get("at_once") if at_once is None else at_once
     if arguments.settings.num_envs == values.AUTO_ENVS:

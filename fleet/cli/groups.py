@@ -1,6 +1,5 @@
 """Follows a group of runs, and says how it ended."""
 
-import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -13,6 +12,7 @@ from fleet.cli.describing import score_of
 from fleet.cli.output import Output, plain, print_json
 from fleet.cli.tables import member_lines, ranking_lines, tally
 from fleet.common.errors import ExitCode
+from fleet.common.shell_words import quoted
 from fleet.runs.outcomes import outcome_of
 from fleet.runs.ranking import rank
 from fleet.runs.status import Status
@@ -61,7 +61,7 @@ def report_group(
     """Returns the exit code: that of a failed run, if there is one."""
     statuses = [status.live_or_training for status in statuses]
     output.note(f"\n{tally(members.group, statuses)}", "bold")
-    name = shlex.quote(members.group)
+    name = quoted(members.group)
     if any(status.active for status in statuses):
         output.note(f"Watch with `fleet attach {name}`; end with `fleet stop {name}`.")
     else:
@@ -83,7 +83,7 @@ def exit_code_of(statuses: Sequence[Status]) -> int:
 def failure_lines(statuses: Sequence[Status]) -> list[str]:
     failed = [it for it in statuses if it.state in ("failed", "refused")]
     lines = [_news(it) for it in failed[:_MOST_LISTED]]
-    return [*lines, f"For more: fleet status {shlex.quote(failed[0].run_id)}"] if failed else []
+    return [*lines, f"For more: fleet status {quoted(failed[0].run_id)}"] if failed else []
 
 
 def _news(status: Status) -> str:

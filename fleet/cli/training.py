@@ -1,7 +1,6 @@
 """Starts runs and follows them, for `fleet train`, `run` and `demo`."""
 
 import argparse
-import shlex
 from collections.abc import Sequence
 
 from fleet.api.arguments import remembering_arguments
@@ -13,6 +12,7 @@ from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
 from fleet.cli.watching import Watcher, report_end, tensorboard_if, watch
 from fleet.common.errors import InputError
+from fleet.common.shell_words import quoted
 from fleet.places.interface import Run
 from fleet.places.registry import place_for
 from fleet.request.spec import RunSpec
@@ -55,7 +55,7 @@ def train(spec: RunSpec, given: argparse.Namespace, output: Output) -> int:
 def _detach(runs: Sequence[Run], output: Output) -> list[Status]:
     statuses = [run.status() for run in runs]
     for status in statuses:
-        name = shlex.quote(status.run_id)
+        name = quoted(status.run_id)
         if folder := status.record.get("set_aside"):
             output.note(f"The earlier models and checkpoints are in {place_of(status, folder)}.")
         output.note(f"Started. Watch with `fleet attach {name}`; end with `fleet stop {name}`.")

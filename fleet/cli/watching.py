@@ -1,8 +1,6 @@
 """Follows runs until they end: their logs, their events and, on a terminal, their progress."""
 
 import json
-import re
-import shlex
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -15,14 +13,15 @@ from fleet.api.run import OUTAGE_SECONDS
 from fleet.cli.describing import cause_lines, heading, outcome_lines, progress_lines
 from fleet.cli.output import Output, plain
 from fleet.common.errors import HostError
+from fleet.common.shell_words import quoted
 from fleet.places.interface import Run
+from fleet.plan.trials import SOFTWARE_RENDERER
 from fleet.runs.events import event_line
 from fleet.runs.status import Status
 from fleet.runs.tail import Tail
 
 _POLL_SECONDS = 0.3
 _GOOD_NEWS = ("training_resumed", "warden_returned", "models_set_aside")
-_SOFTWARE_RENDERER = re.compile(r"llvmpipe|softpipe|lavapipe|swiftshader|software", re.IGNORECASE)
 
 
 class Watcher:
@@ -73,7 +72,7 @@ class Watcher:
         if renderer and renderer not in self._renderers:
             self._renderers.add(renderer)
             wants_gpu = self.status.record["plan"]["graphics"] == "gpu"
-            if wants_gpu and _SOFTWARE_RENDERER.search(renderer):
+            if wants_gpu and SOFTWARE_RENDERER.search(renderer):
                 self._output.warn(f"Despite --graphics gpu, players render in software: {renderer}")
             else:
                 self._output.note(f"Players render with {renderer}")
@@ -119,7 +118,7 @@ def report_end(status: Status, output: Output) -> None:
     if lines := cause_lines(status):
         output.note("\n" + "\n".join(lines), "red" if status.state == "failed" else "")
     elif status.state == "stopped" and status.behaviors and not status.is_inference:
-        output.note(f"To go on: fleet train --run-id {shlex.quote(status.run_id)} --resume")
+        output.note(f"To go on: fleet train --run-id {quoted(status.run_id)} --resume")
 
 
 def _heading(status: Status) -> str:

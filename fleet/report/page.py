@@ -1,7 +1,6 @@
 """Writes the report. It needs no network and runs no script, and all text in it is escaped."""
 
 import re
-import shlex
 from collections import Counter
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import jinja2
 from fleet.agent.run_folder import RunFolder
 from fleet.common.errors import InputError
 from fleet.common.ownership import give_to_user
+from fleet.common.shell_words import quoted
 from fleet.report import plots
 from fleet.report.story import Life, Story
 from fleet.runs.events import crash_summary, event_line
@@ -46,7 +46,7 @@ def template(name: str) -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"duration": plots.duration, "lines": _lines, "quoted": shlex.quote}
+    environment.filters |= {"duration": plots.duration, "lines": _lines, "quoted": quoted}
     return environment.get_template(name)
 
 

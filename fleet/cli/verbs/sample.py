@@ -1,8 +1,8 @@
-import shlex
 from pathlib import Path
 
 from fleet.cli.output import Output, print_json
 from fleet.cli.parser import Parser
+from fleet.common.shell_words import joined
 from fleet.releases.catalogue import find_release
 from fleet.sample.build import CONFIG, DEFAULT_RELEASE, write_sample
 
@@ -13,7 +13,7 @@ def main(parser: Parser, words: list[str]) -> int:
     given = parser.parse_args(words)
     release = find_release(given.release)
     executable, config = write_sample(given.folder, release), given.folder / CONFIG
-    command = shlex.join(["fleet", "train", str(config), "--env", str(given.folder)])
+    command = joined(["fleet", "train", str(config), "--env", str(given.folder)])
     Output().note(f"Wrote a stand-in for a {release.name} build. Train it with:\n  {command}")
     if given.json:
         print_json({"executable": str(executable), "config": str(config), "release": release.name})
