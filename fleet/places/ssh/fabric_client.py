@@ -6,8 +6,7 @@ All commands share one login.
 import logging
 import socket
 import subprocess
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -18,6 +17,7 @@ from paramiko.ssh_exception import IncompatiblePeer, NoValidConnectionsError
 from fleet.common.errors import InputError
 from fleet.places.ssh import failures
 from fleet.places.ssh.channels import BROKEN, ChannelStream
+from fleet.places.ssh.forwarding import forwarding
 from fleet.places.ssh.known_hosts import KnownHosts
 from fleet.places.ssh.login import Login
 from fleet.places.ssh.ssh_config import target_of
@@ -62,10 +62,8 @@ class Fabric(Transport):
     def raise_if_password_helps(self, printed: str) -> None:
         """It has asked for the password itself."""
 
-    @contextmanager
-    def forward(self, ours: int, theirs: int) -> Iterator[None]:
-        with self._connection().forward_local(ours, theirs, "127.0.0.1", "127.0.0.1"):
-            yield
+    def forward(self, ours: int, theirs: int) -> AbstractContextManager[None]:
+        return forwarding(ours, theirs, lambda: self._connection().transport)
 
     def command(self, remote: str, *, terminal: bool) -> list[str]:
         login = ["-l", self.target.user, "-p", str(self.target.port), "--", self.target.address]
