@@ -144,9 +144,9 @@ class ImageBuilder:
                     if "error" in event:
                         raise _build_failure(tag, [*output, event["error"]])
                     for line in _lines(event.get("stream", "")):
-                        if re.match(r"Step \S+ : FROM", line):
+                        if re.match(r"(\[\S+ )?(Step|STEP) \S+ ?: FROM", line):
                             tips.append("")
-                        elif tips and (made := re.fullmatch(r"---> ([0-9a-f]{12})", line)):
+                        elif tips and (made := re.fullmatch(r"--?-> ([0-9a-f]{12})", line)):
                             tips[-1] = made[1]
                         elif not _BUILDER_CHATTER.match(line):
                             output.append(line)
