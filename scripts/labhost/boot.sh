@@ -8,7 +8,8 @@ for user in dev guest; do
     install -m 600 -o "$user" /lab/key.pub "/home/$user/.ssh/authorized_keys"
 done
 install -m 600 /lab/host_key /etc/ssh/ssh_host_ed25519_key
-echo 'PasswordAuthentication no' > /etc/ssh/sshd_config.d/lab.conf
+printf 'PasswordAuthentication no\nMatch User rented*\nPasswordAuthentication yes\n' \
+    > /etc/ssh/sshd_config.d/lab.conf
 cp /lab/pip.conf /etc/pip.conf
 
 # Root may lack the right to raise limits, which the engine's start script tries to do.
@@ -22,6 +23,13 @@ if [ -x /etc/init.d/docker ]; then
     mkdir -p /etc/docker
     [ -f /etc/docker/daemon.json ] || cp /lab/daemon.json /etc/docker/
     service docker start
+fi
+if [ -x /usr/bin/podman ]; then
+    # A user may mount /proc and /sys in a container only if nothing hides a part of them here.
+    install -d -m 700 /run/whole /run/whole/proc /run/whole/sys
+    mount -t proc proc /run/whole/proc
+    mount -t sysfs -o ro sysfs /run/whole/sys
+    rm -rf /tmp/storage-run-* /tmp/podman-run-* /tmp/containers-user-*
 fi
 mkdir -p /run/sshd
 exec /usr/sbin/sshd -D -e

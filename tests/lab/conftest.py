@@ -60,14 +60,20 @@ def laptop(project, lab):
     return project
 
 
+@pytest.fixture(params=["openssh", "fabric"])
+def client(request):
+    return request.param
+
+
 @pytest.fixture
-def connect(lab, run_id):
+def connect(lab, run_id, client):
     """Opens a new connection to a folder of lab1 that this test has to itself."""
     pools = []
 
     def opened():
         pools.append(Connections(Silent()))
-        return pools[-1].to(Host("lab1", str(lab.ssh_config), dir=f"/home/dev/{run_id}"))
+        folder = f"/home/dev/{run_id}"
+        return pools[-1].to(Host("lab1", str(lab.ssh_config), dir=folder, client=client))
 
     yield opened
     for pool in pools:

@@ -1,8 +1,20 @@
+"""Each test runs with OpenSSH and with Fabric."""
+
 import json
 import socket
 import subprocess
+from contextlib import suppress
 
 import pytest
+
+from fleet.places.ssh.tunnel import tunnel
+from tests.support.project import wait_until
+
+
+@pytest.fixture(autouse=True)
+def with_each_client(laptop, client):
+    with (laptop.path / "fleet.yaml").open("a") as settings:
+        settings.write(f"ssh_client: {client}\n")
 
 
 def write_config(laptop, lab, text):
@@ -80,3 +92,47 @@ def test_host_is_captured_and_compared_with_its_own_snapshot(laptop, lab):
     assert laptop.json("diff", "lab.json", "lab1", "--python", "python3")["breaking"] == []
     refused = laptop.fleet("capture", "--host", "lab1", "--python", "it's $(absent)", expect=2)
     assert "lab1: Cannot ask it's $(absent)" in refused.stderr
+
+
+def test_hashed_entry_is_known_and_a_revoked_or_other_kind_of_key_is_not(laptop, lab):
+    known, own = laptop.path / "known", (lab.folder / "lab1/host_key.pub").read_text()
+    address = lab.resolved("lab1", "hostname")
+    words = ["status", "--host=lab1", *write_config(laptop, lab, f"UserKnownHostsFile {known}")]
+    known.write_text(f"# mine\r\n{address} {(lab.folder / 'key.pub').read_text()}{address} {own}")
+    subprocess.run(["ssh-keygen", "-q", "-H", "-f", known], check=True, capture_output=True)
+    assert isinstance(laptop.json(*words), list)
+
+    known.write_text(f"{address} {own}@revoked * {own}")
+    assert "revoked" in laptop.fleet(*words, expect=3).stderr
+    subprocess.run(["ssh-keygen", "-qt", "ecdsa", "-N", "", "-f", laptop.path / "k"], check=True)
+    known.write_text(f"{address} {(laptop.path / 'k.pub').read_text()}")
+    assert "its host key has changed" in laptop.fleet(*words, expect=3).stderr
+
+
+def test_new_host_key_is_asked_about_in_a_terminal_and_then_known(laptop, lab):
+    config = write_config(laptop, lab, f"UserKnownHostsFile {laptop.path}/known")
+    asked = laptop.in_terminal("status", "--host=lab1", *config)
+    asked.expect(r"SHA256:\S+.*yes/no")
+    asked.sendline("yes")
+    assert laptop.outcome_of(asked)[0] == 0
+    assert isinstance(laptop.json("status", "--host=lab1", *config), list)
+
+
+def test_proxy_that_serves_only_terminals_is_named(laptop, lab, run_id):
+    key, said = (lab.folder / "key.pub").read_text(), "Your SSH client doesn't support PTY"
+    lab.shell("lab1", f"useradd -m -p '*' {run_id}; mkdir /home/{run_id}/.ssh")
+    write = 'printf %s "$1" > "$2"'
+    line = f'command="echo \\"Error: {said}\\"" {key}'
+    keys = f"/home/{run_id}/.ssh/authorized_keys"
+    lab.container("lab1").exec_run(["sh", "-c", write, "sh", line, keys])
+    for words in (["status", "--host", f"{run_id}@lab1"], ["provision", f"{run_id}@lab1"]):
+        assert "SSH over exposed TCP" in laptop.fleet(*words, expect=3).stderr
+
+
+def test_port_of_the_host_is_brought_here(connect):
+    def banner(port):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port), 20) as reached:
+            return reached.recv(4)
+
+    with tunnel(connect().transport, 22) as port:
+        assert wait_until(lambda: banner(port), "the tunnel answers", seconds=60) == b"SSH-"

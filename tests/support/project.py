@@ -102,6 +102,24 @@ class Project:
         self._started.append(process)
         return process
 
+    def in_terminal(self, *words):
+        import pexpect  # It has no `spawn` on Windows.
+
+        variables = self.variables | {"TERM": "dumb"}
+        program, *arguments = [*FLEET, *map(str, words)]
+        options = {"cwd": self.path, "env": variables, "encoding": "utf-8", "timeout": 600}
+        return pexpect.spawn(program, arguments, **options)
+
+    def outcome_of(self, terminal):
+        """Its exit code, and what it printed last. It must ask for no more passwords."""
+        import pexpect
+
+        assert terminal.expect([pexpect.EOF, "password: |sudo password on"]) == 0, terminal.before
+        return terminal.wait(), terminal.before
+
+    def steps_of(self, run_id):
+        return sum(it["step"] for it in self.json("status", run_id)["behaviors"])
+
     def run(self, run_id):
         return RunFiles((self.path / "results" / run_id).resolve())
 
