@@ -61,7 +61,8 @@ def test_own_trainer_outlasts_a_crash_and_its_own_death_and_saves_when_stopped(
     assert "cannot run absent" in failed.stderr and not (run.path / "work/notes.txt").exists()
 
 
-@pytest.mark.parametrize("runtime", [PROCESS, pytest.param((), marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize("runtime", [PROCESS, ()])
 def test_impala_trains_an_lstm_with_two_passes_on_the_locked_ray(engine, project, runtime):
     project.sample()
     project.variables["RAY_worker_niceness"] = "0"  # Else the other tests starve its workers.
