@@ -5,13 +5,16 @@ import sys
 
 if "fleet.agent.trainer" in sys.orig_argv:
     from mlagents.trainers.agent_processor import AgentManagerQueue
-    from mlagents.trainers.trajectory import Trajectory
 
     put = AgentManagerQueue.put
 
+    def mates_of(step):
+        """Fleet's faster trainer has steps of its own."""
+        return step.mates if hasattr(step, "mates") else step.group_status
+
     def spying_put(queue, item):
         # Self-play passes trajectories on through a queue that has no team in its name.
-        if isinstance(item, Trajectory) and "?team=" in queue.behavior_id:
+        if hasattr(item, "to_agentbuffer") and "?team=" in queue.behavior_id:
             memory = item.steps[0].memory
             line = {
                 "agent": item.agent_id,
@@ -20,7 +23,7 @@ if "fleet.agent.trainer" in sys.orig_argv:
                 "interrupted": bool(item.interrupted),
                 "last_reward": float(item.steps[-1].reward + item.steps[-1].group_reward),
                 "remembers": memory is not None and bool(memory.any()),
-                "mates": max(len(it.group_status) for it in item.steps),
+                "mates": max(len(mates_of(it)) for it in item.steps),
             }
             with open("/fleet/run/trajectories.jsonl", "a") as file:
                 file.write(json.dumps(line) + "\n")
