@@ -15,7 +15,10 @@ KITS = {
     ],
     # What installs a lock for the process runtime.
     "installer": [f"py-rattler=={importlib.metadata.version('py-rattler')}"],
-    "ansible": ["ansible-core<2.21"],
+    "ansible": [
+        "ansible-core<2.21; python_version < '3.15'",
+        "ansible-core>=2.22,<2.23; python_version >= '3.15'",
+    ],
 }
 
 if __name__ == "__main__":
