@@ -1,8 +1,8 @@
 """Logs in for Fabric: with the agent's keys, then the key files, then a password."""
 
 import getpass
-from collections.abc import Iterator
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -40,17 +40,21 @@ class Login:
 
     def _offer_keys(self, transport: paramiko.Transport, methods: list[str]) -> list[str]:
         """Returns the methods that the host still wants."""
-        with closing(paramiko.Agent()) as agent:
-            for key in self._keys(agent):
+        with ExitStack() as cleanup:
+            held: Sequence[paramiko.PKey] = []
+            # An agent that cannot be asked counts as none.
+            with suppress(OSError, paramiko.SSHException):
+                held = cleanup.enter_context(closing(paramiko.Agent())).get_keys()
+            for key in self._keys(held):
                 with suppress(paramiko.AuthenticationException):
                     return transport.auth_publickey(self._target.user, key)
         return methods
 
-    def _keys(self, agent: paramiko.Agent) -> Iterator[paramiko.PKey]:
+    def _keys(self, of_agent: Sequence[paramiko.PKey]) -> Iterator[paramiko.PKey]:
         files = [it for it in self._target.key_files if it.is_file()]
         public = b" ".join(it.read_bytes() for it in map(public_file, files) if it.is_file())
         takes_any = (self._target.option("identitiesonly") or "no").lower() != "yes"
-        for key in agent.get_keys():
+        for key in of_agent:
             if takes_any or key.get_base64().encode() in public:
                 yield key
         yield from filter(None, map(_private_key, files))
