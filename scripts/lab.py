@@ -8,9 +8,7 @@ with neither sudo nor Docker.
 import argparse
 import json
 import shutil
-import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,7 +16,21 @@ from docker import DockerClient
 from docker.models.containers import Container
 from docker.types import Mount
 from lab_cluster import LabCluster
-from lab_parts import CAPABILITIES, HERE, LABEL, UNCONFINED, lab_id, lab_image, remove_containers
+from lab_parts import (
+    CAPABILITIES,
+    HERE,
+    LABEL,
+    UNCONFINED,
+    address_of,
+    await_command,
+    lab_id,
+    lab_image,
+    make_key,
+    remove_containers,
+    ssh_entry,
+)
+from lab_vm import LabVm
+from lab_windows import LabWindows
 
 from fleet.common.download_settings import ca_bundle
 from fleet.common.filesets import File
@@ -30,12 +42,14 @@ class Kind:
     suite: str
     packages: str
     containerd_store: bool = False
+    when_ready: str = "docker version"
 
 
 KINDS = {
     "docker": Kind("bookworm", "python3 python3-apt docker.io"),
     "containerd": Kind("trixie", "python3 python3-apt docker.io docker-cli", containerd_store=True),
-    "bare": Kind("bookworm", ""),
+    "bare": Kind("bookworm", "", when_ready="true"),
+    "podman": Kind("trixie", "python3 podman crun catatonit uidmap passt", when_ready="podman ps"),
 }
 
 
@@ -50,20 +64,20 @@ class Lab:
         images = {kind: self._image(KINDS[kind]) for kind in kinds}
         self.down()
         self.folder.mkdir(parents=True, exist_ok=True)
-        _make_key(self.folder / "key")
+        make_key(self.folder / "key")
         entries, known = [], []
         for number, kind in enumerate(kinds, 1):
             name = f"lab{number}"
             address = self._start(name, KINDS[kind], images[kind])
             known.append(f"{address} {(self.folder / name / 'host_key.pub').read_text()}")
             entries += [
-                self._entry(name, address, "dev"),
-                self._entry(f"{name}-guest", address, "guest"),
+                ssh_entry(name, address, "dev", self.folder),
+                ssh_entry(f"{name}-guest", address, "guest", self.folder),
             ]
         (self.folder / "known_hosts").write_text("".join(known))
         self.ssh_config.write_text("\n".join(entries))
         for number, kind in enumerate(kinds, 1):
-            self._await(f"lab{number}", "true" if kind == "bare" else "docker version")
+            self._await(f"lab{number}", KINDS[kind].when_ready)
 
     def down(self) -> None:
         remove_containers(self._engine, self._id)
@@ -83,7 +97,7 @@ class Lab:
         own = self.folder / name
         own.mkdir()
         own.chmod(0o755)
-        _make_key(own / "host_key")
+        make_key(own / "host_key")
         for source in (self.folder / "key.pub", *HERE.glob("labhost/*.sh")):
             shutil.copy(source, own)
         if bundle := ca_bundle():
@@ -106,30 +120,10 @@ class Lab:
             init=True,
             detach=True,
         )
-        host.reload()
-        return str(host.attrs["NetworkSettings"]["Networks"]["bridge"]["IPAddress"])
-
-    def _entry(self, alias: str, address: str, user: str) -> str:
-        return (
-            f"Host {alias}\n  HostName {address}\n  User {user}\n  IdentitiesOnly yes\n"
-            f'  IdentityFile "{self.folder / "key"}"\n'
-            f'  UserKnownHostsFile "{self.folder / "known_hosts"}"\n'
-        )
+        return address_of(host)
 
     def _await(self, name: str, command: str) -> None:
-        ssh = ["ssh", "-F", str(self.ssh_config), "-oBatchMode=yes", "-oConnectTimeout=5", name]
-        deadline = time.monotonic() + 120
-        while subprocess.run([*ssh, command], capture_output=True).returncode:
-            host = self.container(name)
-            if time.monotonic() > deadline or host.status != "running":
-                raise RuntimeError(f"{name} did not come up:\n{host.logs().decode()}")
-            time.sleep(0.5)
-
-
-def _make_key(path: Path) -> None:
-    subprocess.run(
-        ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", path], check=True
-    )
+        await_command(self.ssh_config, name, command, self.container(name), 120)
 
 
 def main() -> None:
@@ -137,15 +131,25 @@ def main() -> None:
     verbs = parser.add_subparsers(dest="verb", required=True)
     verbs.add_parser("down")
     verbs.add_parser("kubernetes", help="a cluster of two nodes, and a registry")
+    verbs.add_parser("windows", help="Windows CPython under Wine, with Fleet")
+    with_images = verbs.add_parser("vm", help="Debian 13 with systemd, under QEMU")
+    with_images.add_argument("images", nargs="*", help="tags for its Docker to find")
     up = verbs.add_parser("up")
     up.add_argument("count", type=int, choices=range(1, 17), metavar="N")
     up.add_argument("--kind", action="append", choices=KINDS, default=[], help="of the next host")
     given = parser.parse_args()
     lab = Lab(HERE.parent / ".lab", connect()[0])
     cluster = LabCluster(lab.folder, connect()[0])
+    vm, windows = LabVm(lab.folder, connect()[0]), LabWindows(lab.folder, connect()[0])
     if given.verb == "down":
-        lab.down()
-        cluster.down()
+        for part in (lab, cluster, vm, windows):
+            part.down()
+    elif given.verb == "vm":
+        vm.up(given.images)
+        print(f"Use --host vm --ssh-config {vm.ssh_config}", file=sys.stderr)
+    elif given.verb == "windows":
+        windows.up()
+        print(f"Use {windows.python} -m fleet", file=sys.stderr)
     elif given.verb == "kubernetes":
         cluster.up()
         print(

@@ -1,10 +1,13 @@
 """What the lab's hosts and its cluster share."""
 
 import hashlib
+import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 from docker import DockerClient
+from docker.models.containers import Container
 
 from fleet.cli.output import Output
 from fleet.common.download_settings import proxy_arguments
@@ -49,3 +52,34 @@ def lab_image(engine: DockerClient, title: str, dockerfile: File, **arguments: s
 def remove_containers(engine: DockerClient, label: str) -> None:
     for made in engine.containers.list(all=True, filters={"label": f"{LABEL}={label}"}):
         made.remove(force=True, v=True)
+
+
+def make_key(path: Path) -> None:
+    subprocess.run(
+        ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", path], check=True
+    )
+
+
+def address_of(container: Container) -> str:
+    container.reload()
+    return str(container.attrs["NetworkSettings"]["Networks"]["bridge"]["IPAddress"])
+
+
+def ssh_entry(alias: str, address: str, user: str, folder: Path) -> str:
+    """`folder` has the key and known_hosts."""
+    return (
+        f"Host {alias}\n  HostName {address}\n  User {user}\n  IdentitiesOnly yes\n"
+        f'  IdentityFile "{folder / "key"}"\n'
+        f'  UserKnownHostsFile "{folder / "known_hosts"}"\n'
+    )
+
+
+def await_command(config: Path, name: str, command: str, host: Container, seconds: int) -> None:
+    """Waits until the command succeeds over SSH."""
+    ssh = ["ssh", "-F", str(config), "-oBatchMode=yes", "-oConnectTimeout=20", name]
+    deadline = time.monotonic() + seconds
+    while subprocess.run([*ssh, command], capture_output=True).returncode:
+        host.reload()
+        if time.monotonic() > deadline or host.status != "running":
+            raise RuntimeError(f"{name} did not come up:\n{host.logs(tail=60).decode()}")
+        time.sleep(seconds / 200)

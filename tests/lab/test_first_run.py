@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 
 
 def test_run_on_a_host_finishes_and_its_model_comes_home(laptop, lab, run_id):
@@ -19,6 +20,15 @@ def test_run_on_a_host_finishes_and_its_model_comes_home(laptop, lab, run_id):
     digest = hashlib.sha256(model.read_bytes()).hexdigest()
     assert lab.shell("lab1", f"sha256sum {there}/BallBalance.onnx").startswith(digest)
     assert not lab.running("lab1")
+
+    shown = laptop.fleet("check", "--deep", "--host=lab1", "--env=build", "--no-graphics").stdout
+    for line in (
+        "Host +lab1: Debian",
+        "The trainer +works",
+        "Crash dumps +works",
+        "CUDA +not tried",
+    ):
+        assert re.search(line, shown), shown
 
     laptop.fleet("rm", run_id)
     lab.shell("lab1", f"test ! -e {there}")
