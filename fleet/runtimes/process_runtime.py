@@ -48,11 +48,12 @@ from fleet.settings.variables import names_of
 
 # Every process of a run inherits this, so each can be found even if its parent has died.
 LAUNCH_VARIABLE = "FLEET_LAUNCH"
+SYSTEMS = ["linux"]
 
 
 class ProcessRuntime:
     def __init__(self, reporter: Reporter) -> None:
-        if (sys.platform, platform.machine()) != ("linux", "x86_64"):
+        if sys.platform not in SYSTEMS or platform.machine() != "x86_64":
             raise Unusable("it needs Linux on x86-64", "Use Docker, or such a machine.")
         self._cache = Cache(reporter)
 
@@ -64,7 +65,7 @@ class ProcessRuntime:
             visible_cpus=os.cpu_count(),
             memory=usable_memory(),
             cards=find_cards(),
-            xvfb=bool(shutil.which("Xvfb") or shutil.which("apt-get")),
+            xvfb=_can_have_xvfb(),
             owner="{}:{}".format(*owner()),
             core_pattern=core_pattern(),
             odd_cpu_ids=odd_cpu_ids(),
@@ -228,6 +229,10 @@ class ProcessRuntime:
                 if process.cmdline()[2:3] in (["fleet.agent.supervisor"], ["fleet.agent.keeper"]):
                     return process
         return None
+
+
+def _can_have_xvfb() -> bool:
+    return bool(shutil.which("Xvfb") or shutil.which("apt-get"))
 
 
 def _variables(plan: Plan, folders: Mapping[str, Path]) -> dict[str, str]:

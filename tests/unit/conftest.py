@@ -1,8 +1,23 @@
 import json
+import sys
 
 import pytest
 
 from fleet.cli.main import main
+
+# These are of code that runs only on hosts and in containers.
+_NOT_FOR_WINDOWS = ["capture", "crashes", "lint_settings", "locale", "playbook"]
+_NOT_FOR_WINDOWS += ["supervisor", "warden"]
+collect_ignore = [f"test_{it}.py" for it in _NOT_FOR_WINDOWS] if sys.platform == "win32" else []
+
+
+@pytest.fixture(autouse=True)
+def runtime_to_plan_for(monkeypatch):
+    """Without an engine Windows has none, and no test would get as far as a plan."""
+    monkeypatch.setattr("fleet.runtimes.process_runtime.SYSTEMS", ["linux", sys.platform])
+    if sys.platform == "win32":
+        monkeypatch.setattr("platform.machine", lambda: "x86_64")
+        monkeypatch.setattr("fleet.runtimes.process_runtime._can_have_xvfb", lambda: True)
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from fleet.builds.locating import find_player
 from fleet.cli.output import Output
 from fleet.common.errors import InputError
 from tests.support.builds import data_of, tarred
+from tests.support.marks import not_on_windows
 
 
 @pytest.fixture(autouse=True)
@@ -38,6 +39,7 @@ def digests(given):
     return {name: file.digest for name, file in files.items()}
 
 
+@not_on_windows
 @pytest.mark.parametrize("pack", [tarred, zipped_with_links])
 def test_links_to_folders_give_the_same_from_an_archive_as_from_a_folder(project, pack):
     executable = project.sample()
@@ -58,6 +60,7 @@ def test_links_to_folders_give_the_same_from_an_archive_as_from_a_folder(project
     assert unpacked == digests(build)
 
 
+@not_on_windows
 def test_links_to_folders_count_towards_the_limit(project, monkeypatch):
     build = project.sample().parent
     for level in range(12):
@@ -69,6 +72,7 @@ def test_links_to_folders_count_towards_the_limit(project, monkeypatch):
         digests(tarred(build, project.path / "archive"))
 
 
+@not_on_windows
 def test_env_may_be_a_link_to_the_executable(project):
     executable = project.sample()
     (project.path / "latest.x86_64").symlink_to("build/BallBalance.x86_64")
@@ -77,6 +81,7 @@ def test_env_may_be_a_link_to_the_executable(project):
         assert find_player(str(project.path / name)).executable == executable
 
 
+@not_on_windows
 def test_executable_that_links_into_a_store_keeps_the_data_beside_it(project):
     executable = project.sample()
     executable.symlink_to(executable.rename(project.path / "blob"))

@@ -8,6 +8,7 @@ import multiprocessing
 import os
 import shutil
 import signal
+import sys
 import threading
 from pathlib import Path
 from types import SimpleNamespace
@@ -25,8 +26,9 @@ from fleet.runs.collecting import copy_run
 from fleet.runs.run_files import PART, files_of
 from fleet.runs.stale_files import KEPT
 from fleet.runs.status import Status
+from tests.support.marks import not_on_windows
 
-FORKED = multiprocessing.get_context("fork")
+FORKED = multiprocessing.get_context(None if sys.platform == "win32" else "fork")
 
 
 class Served:
@@ -134,6 +136,7 @@ def test_copy_equals_its_source_and_is_not_copied_twice(collect, source, copy):
     assert collect() == 0
 
 
+@not_on_windows
 def test_second_collection_at_once_is_refused_and_the_first_is_whole(
     collect, source, copy, monkeypatch, tmp_path
 ):
@@ -148,6 +151,7 @@ def test_second_collection_at_once_is_refused_and_the_first_is_whole(
     assert contents(copy) == contents(source) and Status.read(copy).state == "finished"
 
 
+@not_on_windows
 def test_killed_collection_is_marked_and_refused_until_it_is_mended(fleet, collect, source, copy):
     killed(collect, 4)
     there = ("--results-dir", copy.parent)
@@ -242,6 +246,7 @@ def test_model_that_the_source_has_nowhere_is_kept(collect, source, copy):
     assert "third model" not in kept(copy)
 
 
+@not_on_windows
 @pytest.mark.parametrize("before_file", [1, 2, 5])
 def test_no_model_is_lost_to_a_killed_collection(collect, source, copy, before_file):
     collect()

@@ -61,8 +61,8 @@ def test_results_of_mlagents_learn_are_read_beside_fleets(fleet, project):
     config["behaviors"]["BallBalance"]["time_horizon"] = 7
     (stock / "configuration.yaml").write_text(yaml.safe_dump(config))
     *_, (step, reward) = read_scalars(stock / "BallBalance", [REWARD])[REWARD]
-    assert f"Step: {step}. " in (RELEASED / "fleet/trainer.log").read_text()
-    assert f"Mean Reward: {reward:.3f}" in (RELEASED / "fleet/trainer.log").read_text()
+    assert f"Step: {step}. " in (RELEASED / "fleet/trainer.log").read_text("utf-8")
+    assert f"Mean Reward: {reward:.3f}" in (RELEASED / "fleet/trainer.log").read_text("utf-8")
 
     for name in (stock, "else where", "else where/mine/"):
         rows = json.loads(fleet("compare", "--json", "ball", name)[1])["rows"]

@@ -50,7 +50,7 @@ def of(*logs):
 
 
 def logs_of(case):
-    return [path.read_text() for path in sorted((FAILURES / case).iterdir())]
+    return [path.read_text("utf-8") for path in sorted((FAILURES / case).iterdir())]
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -58,7 +58,7 @@ def test_case_gets_its_cause_and_the_lines_that_show_it(case):
     found = diagnose(find_sources([str(FAILURES / case)]))
     assert found.cause == CASES[case] and found.evidence and found.fix
     for shown in found.evidence + found.harmless:
-        with open(shown["file"]) as file:
+        with open(shown["file"], encoding="utf-8") as file:
             assert shown["text"].lstrip("\ufeff") in file.readlines()[shown["line"] - 1]
     assert not [it for it in found.evidence if NOISE.search(it["text"])]
     assert found.harmless or not NOISE.search("".join(logs_of(case)))
@@ -76,7 +76,7 @@ def test_cases_keep_their_cause_as_one_text_read_in_small_chunks(monkeypatch):
 
 
 def test_every_cause_is_in_the_manual():
-    manual = (REPOSITORY / "docs/diagnosis.md").read_text()
+    manual = (REPOSITORY / "docs/diagnosis.md").read_text("utf-8")
     assert [it.id for it in load_signatures().causes if f"`{it.id}`" not in manual] == []
 
 
@@ -116,7 +116,7 @@ def test_other_wordings_of_a_cause(log, cause):
 def test_run_that_outlived_a_fault_is_not_blamed():
     trainer, player = (FAILURES / "healthy-3" / it for it in ("trainer.log", "Player-0.log"))
     crash = "Environment shut down with return code -11 (SIGSEGV).\nRestarting worker[0]\n"
-    assert of(crash + trainer.read_text(), player.read_text()).cause == "none"
+    assert of(crash + trainer.read_text("utf-8"), player.read_text("utf-8")).cause == "none"
 
 
 @pytest.mark.parametrize(
@@ -150,7 +150,7 @@ def test_command_takes_stdin_packed_logs_and_a_stock_run(fleet, project, monkeyp
     logs.mkdir(parents=True)
     (logs / "Player-0.log").write_bytes(log)
     assert cause("results/stock") == cause("stock") == "no-display"
-    (logs / "Player-0.log").write_text((FAILURES / "healthy-1/Player-0.log").read_text())
+    (logs / "Player-0.log").write_text((FAILURES / "healthy-1/Player-0.log").read_text("utf-8"))
     (logs.parent / "configuration.yaml").write_text("behaviors: {Ball: {max_steps: 500}}")
     for steps, expected in [(100, "unknown"), (512, "none")]:
         status = {"Ball": {"final_checkpoint": {"steps": steps}}}

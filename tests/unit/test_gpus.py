@@ -8,6 +8,7 @@ from fleet.cli.output import Output
 from fleet.cli.watching import Watcher
 from fleet.runs.status import Status
 from fleet.runtimes.gpus import cuda_variables, find_cards
+from tests.support.marks import not_on_windows
 
 # An old driver's nvidia-smi, which refuses a query for the compute capability.
 OLD_SMI = """#!/bin/sh
@@ -16,6 +17,7 @@ printf '0, Tesla K80, 470.256.02\\n1, Tesla K80, 470.256.02\\n'
 """
 
 
+@not_on_windows
 @pytest.mark.parametrize(
     ("visible", "found"), [(None, [0, 1]), ("1", [1]), ("", []), ("GPU-5f", [0, 1])]
 )

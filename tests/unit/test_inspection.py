@@ -14,6 +14,7 @@ from fleet.releases.catalogue import catalogue
 from fleet.sample.build import write_sample
 from fleet.sample.scene_files import behavior_parameters
 from tests.support.builds import BALL, CAMERA, bundle_scenes, data_of, set_scene
+from tests.support.marks import not_on_windows
 
 POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"
 
@@ -64,6 +65,7 @@ def test_scenes_that_take_too_long_are_unknown_rather_than_empty(project):
     assert (facts.camera_sensors, facts.surely_has_no_cameras) == (None, False)
 
 
+@not_on_windows
 def test_libraries_and_glibc_are_those_of_the_builds_binaries(inspect, project):
     for name in ("BallBalance_Data/Plugins/libown.so", "libdecor-0.so.0"):
         shutil.copy(Path(sys.executable).resolve(), project.path / "build" / name)

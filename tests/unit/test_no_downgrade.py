@@ -18,10 +18,12 @@ from fleet.images.debian_mirror import SUITE, Mirror
 from fleet.runtimes import engine
 from fleet.runtimes.process_runtime import ProcessRuntime
 from fleet.runtimes.registry import choose_runtime
+from tests.support.marks import not_on_windows
 
 RELEASE = "Suite: stable\n"
 
 
+@not_on_windows
 def test_auto_takes_processes_only_if_there_is_no_engine(monkeypatch, capsys):
     monkeypatch.setattr(engine, "_FIRST_ANSWER_SECONDS", 0.2)
     with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as silent:

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fleet.agent.supervisor.trainer_process import as_trainers_code
 from fleet.cli.output import Output
 from fleet.common.errors import InputError
 from fleet.releases.locks import Lock, releases_with, variants
 from fleet.request.own_trainer import with_requirements
 from fleet.request.read import read_request
 from fleet.settings.table import Settings
+from tests.support.marks import not_on_windows
 from tests.support.project import REPOSITORY
 
 EXPERIMENT = """
@@ -106,6 +106,7 @@ def test_the_combination_is_also_seen_in_a_script_or_a_lone_config(fleet, projec
     assert findings(fleet, "config.yaml", "--pip=ray==1.1.0")[REUSE] == "error"
 
 
+@not_on_windows
 @pytest.mark.parametrize(
     ("code", "last", "stopping", "meant"),
     [
@@ -118,4 +119,6 @@ def test_the_combination_is_also_seen_in_a_script_or_a_lone_config(fleet, projec
     ],
 )
 def test_only_a_stop_that_was_asked_for_counts_as_one(code, last, stopping, meant):
+    from fleet.agent.supervisor.trainer_process import as_trainers_code
+
     assert as_trainers_code(code, [last], stopping=stopping) == meant
