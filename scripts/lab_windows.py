@@ -50,6 +50,8 @@ class LabWindows:
             "WINEPATH": r"Z:\python;Z:\python\Library\bin",
             "PYTHONPATH": windows_path(HERE.parent),
             "XDG_RUNTIME_DIR": "/tmp",
+            # Wine lacks a part of the certificate store that pip would use.
+            "PIP_USE_DEPRECATED": "legacy-certs",
             "PYTHONPYCACHEPREFIX": r"C:\pycache",
             **index_variables(),
             **proxy_arguments(),
