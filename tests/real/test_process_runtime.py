@@ -1,5 +1,7 @@
+import json
 import platform
 import sys
+import sysconfig
 
 import psutil
 import pytest
@@ -113,3 +115,25 @@ def test_verify_passes_a_lock_and_its_check_refuses_a_spoilt_model(project):
     for spoilt in (content[:middle], content[:middle] + b"\xff" * 8 + content[middle + 8 :]):
         model.write_bytes(spoilt)
         assert model_problem(model)
+
+
+@pytest.mark.long
+def test_run_is_sized_by_the_limits_of_its_container(engine, project):
+    """This checkout's own Fleet, in a container as a rented one is."""
+    if sys.version_info[:2] != (3, 11):
+        pytest.skip("needs Debian 12's Python version, to lend it these packages")
+    project.sample()
+    lent = [str(REPOSITORY), sysconfig.get_path("purelib")]
+    check = ["/usr/bin/python3", "-m", "fleet", "check", "--json", "--env=/work/build", *PROCESS]
+    printed = engine.containers.run(
+        tools_image(engine, "python3"),
+        [*check, "--num-envs=4"],
+        volumes=[f"{project.path}:/work:ro", *(f"{it}:/lent/{n}:ro" for n, it in enumerate(lent))],
+        environment={"PYTHONPATH": "/lent/0:/lent/1"},
+        nano_cpus=10**9,
+        mem_limit="1g",
+        remove=True,
+    )
+    found = json.loads(printed)
+    assert (found["hosts"][0]["cpus"], found["hosts"][0]["memory"]) == (1, 1 << 30)
+    assert "host-memory" in [it["id"] for it in found["findings"]]
