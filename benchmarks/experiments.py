@@ -31,7 +31,7 @@ def large_sweep(scratch: Path) -> Iterator[Figure]:
     )
     try:
         yield from _looks(job, "queued")
-        while _statuses(job)[3]["state"] != "finished":
+        while [it["state"] for it in _statuses(job)].count("finished") < 4:
             time.sleep(1)
         job.command("stop", "many", "--kill")
         _fill_with_copies(_statuses(job))
