@@ -31,7 +31,7 @@ def only_models(files):
     return {
         name: digest
         for name, digest in files.items()
-        if name.endswith((".onnx", ".pt")) and not name.startswith(("fleet/", "inference/"))
+        if name.endswith((".onnx", ".pt")) and not name.startswith("fleet/")
     }
 
 

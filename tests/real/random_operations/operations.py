@@ -148,15 +148,14 @@ def force_and_kill(user, run):
 
 @operation(2, resumable)
 def infer(user, run):
-    inference = f"{run.id}/inference"
+    def of_inference(files, wanted):
+        return {k: v for k, v in files.items() if k.startswith("fleet/inference/") == wanted}
+
     user.train(run, "--resume", "--inference", "--detach", steps=run.step)
-    first = wait_until(lambda: user.shown_step(inference), "it plays")
-    wait_until(lambda: user.shown_step(inference) > first + run.step, "it plays past max_steps")
-    assert user.project.json("stop", inference)["state"] == "stopped"
-    own = {name: it for name, it in digests(run.path).items() if name.startswith("inference/")}
-    run.untouched = {
-        name: it for name, it in run.untouched.items() if not name.startswith("inference/")
-    } | own
+    first = wait_until(lambda: user.shown_step(run.id), "it plays")
+    wait_until(lambda: user.shown_step(run.id) > first + run.step, "it plays past max_steps")
+    user.project.fleet("stop", run.id)
+    run.untouched = of_inference(run.untouched, False) | of_inference(digests(run.path), True)
 
 
 @operation(5, live)
