@@ -67,9 +67,14 @@ def check_spec(spec: RunSpec, reporter: Reporter, *, deep: bool = False) -> Chec
         python_package=plans[0].lock.mlagents if plans else None,
         graphics=plans[0].graphics if plans else None,
         findings=sorted(findings, key=lambda finding: not finding.is_error),
-        hosts=[{"name": name, **plan.host.for_record()} for name, plan in named(plans)],
+        hosts=[{"name": name, **_steady(plan.host.for_record())} for name, plan in named(plans)],
         trials=trials,
     )
+
+
+def _steady(facts: dict[str, Any]) -> dict[str, Any]:
+    """Without the free disk space, so that the same check gives the same answer."""
+    return {name: it for name, it in facts.items() if not name.startswith("free_")}
 
 
 def check_runs(
