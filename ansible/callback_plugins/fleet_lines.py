@@ -41,6 +41,10 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
             said = (str(result._result.get(key, "")).strip()[-600:] for key in ("msg", "stderr"))
             _say("failure", f"{result._task.name}: {' '.join(said)}")
 
+    def v2_runner_on_unreachable(self, result: Any) -> None:
+        """On the host itself, this means that sudo did not answer."""
+        self.v2_runner_on_failed(result)
+
 
 def _say(kind: str, text: str) -> None:
     print(json.dumps({"kind": kind, "text": text}), flush=True)

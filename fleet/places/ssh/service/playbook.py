@@ -45,7 +45,11 @@ def _play(
     root: Path, check: bool, variables: dict[str, Any], password: str | None
 ) -> Generator[Report, None, None]:
     folder = shipped("ansible")
-    given = {"ansible_python_interpreter": "/usr/bin/python3"}
+    given = {
+        "ansible_python_interpreter": "/usr/bin/python3",
+        # Ansible's own 10 s for sudo is too little on a busy host.
+        "ansible_local_become_success_timeout": 120,
+    }
     command = [
         *(sys.executable, "-m", "ansible", "playbook", str(folder / "provision.yaml")),
         *("--inventory", "localhost,", "--connection", "local"),
