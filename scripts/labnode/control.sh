@@ -18,7 +18,7 @@ start kube-apiserver --etcd-servers=http://127.0.0.1:2379 --advertise-address="$
     --kubelet-client-certificate=/lab/client.crt --kubelet-client-key=/lab/client.key \
     --kubelet-preferred-address-types=InternalIP
 
-until kubectl --kubeconfig=/lab/kubeconfig get namespace default > /dev/null 2>&1; do sleep 1; done
+until kubectl --kubeconfig=/lab/kubeconfig get --raw /readyz > /dev/null 2>&1; do sleep 1; done
 shared="--kubeconfig=/lab/kubeconfig --leader-elect=false --secure-port=0"
 start kube-controller-manager $shared --root-ca-file=/lab/serving/apiserver.crt
 start kube-scheduler $shared
