@@ -1,5 +1,6 @@
 """Runs on a real cluster, in a namespace that enforces the `restricted` level."""
 
+import json
 import os
 import re
 import shutil
@@ -175,3 +176,39 @@ def test_rllib_learns_on_two_ray_nodes_while_a_player_is_killed(laptop, cluster,
     assert "Ray has 2 of 2 nodes" in run.log and len(run.events("player_lost")) == 2
     assert (run.path / "work/checkpoint").is_dir()
     cluster.await_no(EVERYTHING, run_id)
+
+
+@pytest.mark.long
+def test_run_goes_to_tainted_nodes_and_keeps_why_a_container_was_killed(laptop, cluster, run_id):
+    laptop.sample(steps=ENDLESS)
+    made = {"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "handler": "runc"}
+    (laptop.path / "class.json").write_text(json.dumps(made | {"metadata": {"name": run_id}}))
+    cluster.kubectl("create", "-f", str(laptop.path / "class.json"))
+    node = cluster.kubectl("get", "nodes", "-o=name").split()[-1].partition("/")[2]
+    cluster.kubectl("taint", "nodes", "--all", "spot=yes:NoSchedule")
+    where = ("--toleration=spot", f"--node-selector=kubernetes.io/hostname={node}")
+    try:
+        words = (*where, f"--runtime-class={run_id}", "--detach")
+        laptop.train(run_id, *CLUSTER, *words)
+        await_training(laptop, run_id, 1)
+        ((pod, its_node),) = cluster.pods(run_id, "envs").items()
+        assert its_node == node
+        # Under cgroup v1 no whole container is killed for memory. So the test ends one, and
+        # changes the reason to what a kubelet reports under v2.
+        end_all = "while true; do kill -KILL -1; sleep 1; done"
+        cluster.kubectl("exec", pod, "-c", "warden", "--", "sh", "-c", end_all, check=False)
+        cluster.kubectl(
+            "wait", f"pod/{pod}", "--for=jsonpath={.status.phase}=Failed", "--timeout=5m"
+        )
+        reason = "/status/containerStatuses/0/state/terminated/reason"
+        patch = json.dumps([{"op": "replace", "path": reason, "value": "OOMKilled"}])
+        cluster.kubectl("patch", "pod", pod, "--subresource=status", "--type=json", "-p", patch)
+        run = laptop.run(run_id)
+        kind = "container_out_of_memory"
+        wait_until(lambda: laptop.fleet("collect", run_id) and run.events(kind), "it is noted")
+        laptop.fleet("stop", run_id)
+        assert [it["owner"] for it in run.events(kind)] == ["environment 0"]
+        assert "Raise --env-memory" in (run.path / "fleet/report.html").read_text()
+        laptop.fleet("rm", run_id)
+    finally:
+        cluster.kubectl("taint", "nodes", "--all", "spot-")
